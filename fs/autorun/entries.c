@@ -149,7 +149,7 @@ static bool add_git_settings(struct reader *reader, const char *text)
     const bool is_whole = git_settings_parse(text, settings);
 
     EACH (const char, setting, settings)
-        if (!git_settings_is_harmless(setting))
+        if (!entries_match(git_settings_harmless, setting))
             g_ptr_array_add(reader->entries, g_strdup(setting));
     return is_whole;
 }

@@ -3,6 +3,7 @@
 
 #include "autorun/guard.h"
 #include "git/format/directory.h"
+#include "git/format/layout.h"
 #include "git/settings.h"
 #include "ux/path.h"
 
@@ -225,11 +226,11 @@ static void guard_protected_settings(struct survey *survey, struct config *user_
 void autorun_review_git(struct survey *survey)
 {
     AUTO(config_clear) struct config user_config = config_new();
-    g_auto(GStrv) files = git_settings_user_files();
+    g_autoptr(GPtrArray) files = git_settings_user_files();
     g_autofree char *above = g_strdup(base_workspace(survey->after->base));
 
-    for (char **file = files; *file; file++)
-        add_settings(survey, &user_config, "/", *file);
+    EACH (const char, file, files)
+        add_settings(survey, &user_config, "/", file);
     EACH (const char, setting, user_config.settings)
         if (g_str_has_prefix(setting, "init.templatedir\n")) {
             g_free(survey->template);
@@ -240,9 +241,7 @@ void autorun_review_git(struct survey *survey)
         guard_work_tree(survey, &user_config, directory);
     }
     /* The workspace may be only a part of a work tree. */
-    for (char *slash; (slash = strrchr(above, '/')) > above;) {
-        *slash = '\0';
+    while (git_path_up(above) && strcmp(above, "/") != 0)
         guard_work_tree(survey, &user_config, above);
-    }
     guard_protected_settings(survey, &user_config);
 }

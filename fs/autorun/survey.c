@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "git/format/layout.h"
 #include "ux/path.h"
 
 const char *survey_relative(const struct survey *survey, const char *path)
@@ -51,12 +52,9 @@ static void add_change(struct survey *survey, const struct version *version, GHa
     g_autofree char *path = g_strdup(version->path);
 
     g_hash_table_add(survey->changed, version->path);
-    for (char *slash; (slash = strrchr(path, '/'));) {
-        *slash = '\0';
-        if (g_hash_table_contains(known, path) || !survey_relative(survey, path))
-            break;
+    while (git_path_up(path) && !g_hash_table_contains(known, path) &&
+           survey_relative(survey, path))
         add_directory(survey, path, known);
-    }
 }
 
 /* A top may be only a tool's directory, such as .claude or .git/hooks. Add the project above it. */
@@ -91,7 +89,6 @@ void survey_init(struct survey *survey, const struct git_reviewer *reviewer)
         add_directory(survey, *extra, known);
     for (unsigned i = survey->directories->len; i-- > 0;)
         add_enclosing_projects(survey, survey->directories->pdata[i], known);
-    g_hash_table_add(known, ""); /* cutting the name off a path in the root leaves "" */
     EACH (const struct change, change, reviewer->changes->list) {
         add_change(survey, change->new, known);
         add_change(survey, change->old, known);
@@ -111,15 +108,13 @@ GPtrArray *survey_list(const struct survey *survey, const char *directory)
 {
     AUTO(tree_version_clear) struct version found = tree_find(survey->after, directory);
     g_autoptr(GHashTable) names = ux_table_new(NULL);
-    GPtrArray *list = ux_list_new();
-    GHashTableIter iterator;
-    void *name;
 
     /* If the directory cannot be listed, this still gives the names that the job changed. */
     if (S_ISDIR(found.attr.mode))
         tree_names(survey->after, &found, names);
-    g_hash_table_iter_init(&iterator, names);
-    while (g_hash_table_iter_next(&iterator, &name, NULL))
-        g_ptr_array_add(list, g_strdup(name));
+
+    GPtrArray *list = ux_table_values(names);
+    g_hash_table_steal_all(names); /* the list takes over the strings */
+    g_ptr_array_set_free_func(list, g_free);
     return list;
 }

@@ -164,15 +164,13 @@ static int add_to_lfs(struct gitdir *dir, GBytes *bytes, GBytes **pointer)
     const size_t size = g_bytes_get_size(bytes);
     g_autofree char *id = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
     g_autofree char *name = g_strdup_printf("lfs/objects/%.2s/%.2s/%s", id, id + 2, id);
-    struct attr now;
 
     if (size == 0 || (size > strlen(heading) &&
                       memcmp(g_bytes_get_data(bytes, NULL), heading, strlen(heading)) == 0)) {
         *pointer = g_bytes_ref(bytes);
         return 0;
     }
-    TRY(gitdir_stat(dir, name, &now));
-    if (!now.mode)
+    if (!TRY(gitdir_has(dir, name)))
         TRY(gitdir_write(dir, name, bytes, 0));
     char *text = g_strdup_printf("%soid sha256:%s\nsize %zu\n", heading, id, size);
 
@@ -238,38 +236,30 @@ static bool is_text_with_crlf(GBytes *bytes)
     return pairs > 0 && controls <= printable / PRINTABLE_PER_CONTROL;
 }
 
-/* Converts line ends as `git add` does. STAGED is the blob that the index has, or NULL. */
-static GBytes *strip_carriage_returns(GBytes *bytes, GHashTable *states, bool has_autocrlf,
-                                      GBytes *staged)
-{
-    const enum conversion conversion = choose_conversion(states, has_autocrlf);
-
-    if (conversion == NEVER || (conversion == IF_TEXT && (!is_text_with_crlf(bytes) ||
-                                                          (staged && is_text_with_crlf(staged)))))
-        return g_bytes_ref(bytes);
-    size_t size;
-    const char *at = g_bytes_get_data(bytes, &size) ?: "", *end = at + size;
-    GString *out = g_string_sized_new(size);
-
-    for (; at < end; at++)
-        if (!is_crlf(at, end))
-            g_string_append_c(out, *at);
-    return g_string_free_to_bytes(out);
-}
-
+/* Converts line ends as `git add` does. SLOT is what the index has for the file. */
 static GBytes *convert_line_ends(const struct converter *converter, GBytes *bytes,
                                  GHashTable *states, struct index_slot slot)
 {
-    const size_t size = g_bytes_get_size(bytes);
+    const enum conversion conversion = choose_conversion(states, converter->has_autocrlf);
+    size_t size;
+    const char *at = g_bytes_get_data(bytes, &size) ?: "", *end = at + size;
 
-    if (size == 0 || !memchr(g_bytes_get_data(bytes, NULL), '\r', size))
+    if (conversion == NEVER || !memchr(at, '\r', size))
         return g_bytes_ref(bytes);
+
     const struct item known = choose_item(slot);
     g_autoptr(GBytes) staged =
         known.mode ? git_objects_read_as(converter->repo->objects, &known.id, GIT_OBJECT_BLOB)
                    : NULL;
+    if (conversion == IF_TEXT &&
+        (!is_text_with_crlf(bytes) || (staged && is_text_with_crlf(staged))))
+        return g_bytes_ref(bytes);
 
-    return strip_carriage_returns(bytes, states, converter->has_autocrlf, staged);
+    GString *out = g_string_sized_new(size);
+    for (; at < end; at++)
+        if (!is_crlf(at, end))
+            g_string_append_c(out, *at);
+    return g_string_free_to_bytes(out);
 }
 
 /* Turns each "$Id: ... $" that is on one line into "$Id$". */

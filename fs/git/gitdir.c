@@ -7,11 +7,6 @@
 #include "git/index.h"
 #include "ux/error.h"
 
-static char *join(const char *above, const char *name)
-{
-    return *above ? ux_path_join(above, name) : g_strdup(name);
-}
-
 static struct gitfile *gitfile_new(const char *name, const struct image_name *row)
 {
     struct gitfile *file = g_malloc(sizeof *file + strlen(name) + 1);
@@ -50,7 +45,7 @@ static void gather(struct gitdir *dir, const char *name, const struct image_name
 static void gather_entries(struct gitdir *dir, const char *name, const struct image_node *directory)
 {
     EACH_IN_TREE (struct image_name, row, directory->names) {
-        g_autofree char *below = join(name, row->name);
+        g_autofree char *below = g_build_filename(name, row->name, NULL);
         gather(dir, below, row);
     }
 }
@@ -95,7 +90,7 @@ static bool contains_parts(const char *name)
 static void find_parts(struct gitdir *dir, const char *above, const struct image_node *directory)
 {
     EACH_IN_TREE (struct image_name, row, directory->names) {
-        g_autofree char *name = join(above, row->name);
+        g_autofree char *name = g_build_filename(above, row->name, NULL);
         const enum git_part part = git_part_of(name);
 
         if (part != GIT_PART_OTHER && part != GIT_PART_OPERATION) {
@@ -273,6 +268,14 @@ int gitdir_stat(struct gitdir *dir, const char *name, struct attr *ret)
     TRY_AS(base_find(dir->live, path, ret, NULL), "cannot read %s", path);
     note_seen(dir, name, ret);
     return 0;
+}
+
+int gitdir_has(struct gitdir *dir, const char *name)
+{
+    struct attr now;
+
+    TRY(gitdir_stat(dir, name, &now));
+    return now.mode != 0;
 }
 
 static int read_node(const struct gitdir *dir, const struct image_node *node, GBytes **ret)

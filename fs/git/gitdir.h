@@ -78,6 +78,9 @@ int gitdir_differs(struct gitdir *dir, enum git_side side, const char *name);
  */
 int gitdir_stat(struct gitdir *dir, const char *name, struct attr *ret);
 
+/* Returns whether gitdir_stat() finds an entry at NAME. */
+int gitdir_has(struct gitdir *dir, const char *name);
+
 /* Makes this try expect no file at NAME, unless it has already seen one or a directory is there. */
 void gitdir_note_absent(struct gitdir *dir, const char *name);
 

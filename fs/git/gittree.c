@@ -14,9 +14,8 @@ struct gittree_cache {
 
 struct gittree_cache *gittree_cache_new(struct objects *objects)
 {
-    const struct gittree_cache trees = {
-        objects, g_hash_table_new_full(oid_hash, oid_equal, g_free, (GDestroyNotify)g_tree_unref),
-        g_hash_table_new_full(oid_hash, oid_equal, g_free, NULL)};
+    const struct gittree_cache trees = {objects, oid_table_new((GDestroyNotify)g_tree_unref),
+                                        oid_table_new(NULL)};
 
     return g_memdup2(&trees, sizeof trees);
 }

@@ -24,8 +24,7 @@ struct graph {
 
 struct graph *graph_new(struct objects *objects, struct gittree_cache *trees)
 {
-    const struct graph graph = {objects, trees,
-                                g_hash_table_new_full(oid_hash, oid_equal, g_free, NULL)};
+    const struct graph graph = {objects, trees, oid_table_new(NULL)};
     return g_memdup2(&graph, sizeof graph);
 }
 

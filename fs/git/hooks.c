@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "git/gitdir.h"
+#include "git/ref.h"
 #include "tree/job_tree.h"
 #include "ux/path.h"
 
@@ -72,11 +73,10 @@ static void add_alternates(const struct git_reader *reader, const char *objects,
     g_autofree char *path = ux_path_join(objects, "info/alternates");
     g_autofree char *real = reader->resolve(reader->context, path);
     g_autoptr(GBytes) bytes = real ? reader->read(reader->context, real) : NULL;
-    g_autofree char *text =
-        bytes ? g_strndup(g_bytes_get_data(bytes, NULL) ?: "", g_bytes_get_size(bytes)) : NULL;
-    g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", PLACES_MAX + 1);
+    g_autofree char *text = ref_text(bytes);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", PLACES_MAX + 1);
 
-    if (real && (!text || places->len + g_strv_length(lines) > PLACES_MAX)) {
+    if (real && (!bytes || places->len + g_strv_length(lines) > PLACES_MAX)) {
         g_ptr_array_add(places, g_strdup_printf("whatever %s names", path));
         return;
     }
@@ -97,13 +97,13 @@ void hooks_collect_objects(const struct git_reader *reader, const char *reposito
             add_alternates(reader, objects, places);
 }
 
-/* The directories of WORK_TREE's repository. */
+/* The directories of WORK_TREE's repository, in an array that ends with NULL. */
 static GPtrArray *list_places(const struct image *image, const char *work_tree)
 {
     const struct git_reader reader = job_tree_git_reader(&(struct job_tree){image, image});
     g_autofree char *own = git_directory_own(&reader, work_tree);
     g_autofree char *shared = own ? git_directory_named(&reader, work_tree) : NULL;
-    GPtrArray *places = ux_list_new();
+    GPtrArray *places = g_ptr_array_new_null_terminated(1, g_free, true);
 
     if (!own)
         return places;
@@ -112,14 +112,6 @@ static GPtrArray *list_places(const struct image *image, const char *work_tree)
         add_place(&reader, own, ".", places);
     git_directory_collect(&reader, work_tree, places);
     return places;
-}
-
-static bool is_known(GPtrArray *known, const char *place)
-{
-    EACH (const char, directory, known)
-        if (ux_path_below(place, directory))
-            return true;
-    return false;
 }
 
 void hooks_review_pointers(const struct git_reviewer *reviewer, const struct image *before,
@@ -132,7 +124,7 @@ void hooks_review_pointers(const struct git_reviewer *reviewer, const struct ima
         if (*place == '/' && base_commits(before->base, place))
             continue;
         known = known ?: list_places(before, work_tree);
-        if (is_known(known, place))
+        if (ux_path_within_any(place, UX_STRV(known)))
             continue;
         g_autofree char *reason =
             g_strconcat("built in: it leads git to another repository: ", place, NULL);

@@ -16,12 +16,9 @@
 
 int incoming_add(struct gitdir *dir, const struct gitfile *file)
 {
-    struct attr now;
-
     if (!file || !file->node || !S_ISREG(file->node->attr.mode))
         return 0;
-    TRY(gitdir_stat(dir, file->name, &now));
-    return now.mode ? 0 : gitdir_put(dir, file->name, file->node);
+    return TRY(gitdir_has(dir, file->name)) ? 0 : gitdir_put(dir, file->name, file->node);
 }
 
 static bool parse_loose_name(const char *name, git_oid *ret)
@@ -116,17 +113,15 @@ static int add_pack(struct repository *repo, const struct gitfile *file)
     static const char *const suffixes[] = {".pack", ".idx", ".promisor", ".keep"};
     g_autofree char *stem = g_strndup(file->name, strlen(file->name) - strlen(".pack"));
     g_autofree char *copy = NULL;
-    struct attr now;
+    const bool exists = TRY(gitdir_has(repo->dir, file->name));
+    const bool is_verified = g_hash_table_contains(repo->target->verified, file->name);
 
-    TRY(gitdir_stat(repo->dir, file->name, &now));
-    if (!sibling(repo->dir, stem, ".idx") ||
-        (now.mode && !g_hash_table_contains(repo->target->verified, file->name)))
+    if (!sibling(repo->dir, stem, ".idx") || (exists && !is_verified))
         return 0;
     TRY(unpack(repo, stem, &copy));
 
     g_autofree char *index = g_strconcat(copy, ".idx", NULL);
-    if (!repo->work->request.is_dry && !g_hash_table_contains(repo->target->verified, file->name) &&
-        !TRY(verify_pack(copy)))
+    if (!repo->work->request.is_dry && !is_verified && !TRY(verify_pack(copy)))
         return 0;
     g_hash_table_add(repo->target->verified, g_strdup(file->name));
     if (!git_objects_add_pack(repo->objects, index))
@@ -143,10 +138,9 @@ static int remove_pack(struct repository *repo, const struct gitfile *file)
     g_autofree char *stem = g_strndup(file->name, strlen(file->name) - strlen(".pack"));
     g_autofree char *index = g_strconcat(repo->dir->path, "/", stem, ".idx", NULL);
     g_autofree char *keep = g_strconcat(stem, ".keep", NULL);
-    struct attr marker;
 
-    TRY(gitdir_stat(repo->dir, keep, &marker));
-    if (marker.mode || repo->is_partial || !git_objects_cover_pack(repo->objects, index))
+    if (TRY(gitdir_has(repo->dir, keep)) || repo->is_partial ||
+        !git_objects_cover_pack(repo->objects, index))
         return 0;
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
         g_autofree char *name = g_strconcat(stem, suffixes[i], NULL);
@@ -167,16 +161,10 @@ static bool is_pack(const char *name)
  */
 static int remove_repacked(struct repository *repo)
 {
-    static const char *const indexes[] = {"objects/pack/multi-pack-index",
-                                          "objects/pack/multi-pack-index.d"};
-    bool has_index = false;
-    struct attr attr;
+    bool has_index = TRY(gitdir_has(repo->dir, "objects/pack/multi-pack-index"));
     git_oid id;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(indexes); i++) {
-        TRY(gitdir_stat(repo->dir, indexes[i], &attr));
-        has_index |= attr.mode != 0;
-    }
+    has_index |= TRY(gitdir_has(repo->dir, "objects/pack/multi-pack-index.d"));
     EACH_IN_TREE (const struct gitfile, file, repo->dir->changed) {
         if (file->node)
             continue;
@@ -355,10 +343,8 @@ int incoming_shallow_unread(struct gitdir *dir)
 static int is_in_a_checkout(struct gitdir *dir, const char *name)
 {
     g_autofree char *head = g_strdup_printf("%.*sHEAD", (int)git_checkout_length(name), name);
-    struct attr now;
 
-    TRY(gitdir_stat(dir, head, &now));
-    return now.mode != 0;
+    return gitdir_has(dir, head);
 }
 
 int incoming_files(struct gitdir *dir, bool with_caches)

@@ -192,11 +192,10 @@ static int join_shared(const struct gitindex *own, struct cursor link,
     unsigned next = 0;
 
     memcpy(id.id, take(&link, OID_SIZE) ?: &(uint8_t[OID_SIZE]){0}[0], OID_SIZE);
-    g_autofree char *name = g_strconcat("sharedindex.", oid_text(&id).text, NULL);
-    g_autoptr(GBytes) bytes =
-        oid_is_zero(&id) ? NULL : sources->read_shared(sources->context, name);
-
     if (!oid_is_zero(&id)) {
+        g_autofree char *name = g_strconcat("sharedindex.", oid_text(&id).text, NULL);
+        g_autoptr(GBytes) bytes = sources->read_shared(sources->context, name);
+
         TRY(bytes ? read_file(bytes, shared, &(struct cursor){0}) : UX_DAMAGED);
         whole->shared = g_string_chunk_insert(whole->paths, name);
     }

@@ -270,8 +270,10 @@ static int land(struct repository *repo, struct checkout *checkout)
     return 0;
 }
 
-static int land_checkouts(struct repository *repo)
+int landing_run(struct repository *repo)
 {
+    TRY(incoming_objects(repo));
+    TRY(landing_find_changes(repo));
     EACH (struct checkout, checkout, repo->checkouts)
         if (!checkout->is_removed && !was_used(repo, checkout))
             guard_unused(repo, checkout);
@@ -281,14 +283,6 @@ static int land_checkouts(struct repository *repo)
         TRY(land(repo, checkout));
         git_summarize_operation(repo, checkout);
     }
-    return 0;
-}
-
-int landing_run(struct repository *repo)
-{
-    TRY(incoming_objects(repo));
-    TRY(landing_find_changes(repo));
-    TRY(land_checkouts(repo));
     TRY(landing_merge_rest(repo));
     EACH (struct checkout, checkout, repo->checkouts) {
         if (checkout->is_removed || checkout->is_left_alone)

@@ -19,10 +19,9 @@ int git_objects_open(const struct image *image, const char *directory, const cha
 
     *objects = (struct objects){
         image,
-        .loose = g_hash_table_new_full(oid_hash, oid_equal, g_free, NULL),
-        .written = g_hash_table_new_full(oid_hash, oid_equal, g_free, NULL),
-        .generated =
-            g_hash_table_new_full(oid_hash, oid_equal, g_free, (GDestroyNotify)g_bytes_unref),
+        .loose = oid_table_new(NULL),
+        .written = oid_table_new(NULL),
+        .generated = oid_table_new((GDestroyNotify)g_bytes_unref),
     };
     if (libgit2_api.odb_open(&objects->disk, directory) < 0 ||
         libgit2_api.odb_new(&objects->packs) < 0)

@@ -25,3 +25,6 @@ bool oid_is_zero(const git_oid *id);
 /* These take pointers to git_oid, and suit a GHashTable. */
 gboolean oid_equal(const void *a, const void *b);
 unsigned oid_hash(const void *id);
+
+/* A hash table that owns its keys, which are ids. FREE_VALUE may be NULL, as for a set. */
+#define oid_table_new(free_value) g_hash_table_new_full(oid_hash, oid_equal, g_free, free_value)

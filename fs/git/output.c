@@ -25,10 +25,9 @@ const char *git_output_ref_in_the_way(struct repository *repo, const char *name)
 {
     g_autofree char *below = g_strconcat(name, "/", NULL), *above = g_strdup(name);
 
-    while (git_path_up(above)) {
+    while (git_path_up(above))
         if (repository_next(repo, above))
             return repository_intern(repo, above);
-    }
     return find_below(repo, repo->now, below) ?: find_below(repo, repo->moves, below);
 }
 
@@ -179,10 +178,8 @@ static int write_objects(struct repository *repo)
     while (g_hash_table_iter_next(&each, (void **)&id, (void **)&file)) {
         const struct oid_text hex = oid_text(id);
         g_autofree char *name = g_strdup_printf("objects/%.2s/%s", hex.text, hex.text + 2);
-        struct attr now;
 
-        TRY(gitdir_stat(repo->dir, name, &now));
-        if (!now.mode)
+        if (!TRY(gitdir_has(repo->dir, name)))
             TRY(gitdir_write(repo->dir, name, file, 0));
     }
     return 0;

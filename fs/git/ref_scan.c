@@ -26,12 +26,11 @@ static GBytes *read_seen(const struct ref_scanner *scanner, const char *name)
 static void put_file(const struct ref_scanner *scanner, const char *name)
 {
     g_autoptr(GBytes) file = read_seen(scanner, name);
-    g_autofree char *value = ref_parse(file);
-    g_autofree char *digest =
-        file && !value ? g_compute_checksum_for_bytes(G_CHECKSUM_MD5, file) : NULL;
+    g_autofree char *value =
+        file ? ref_parse(file) ?: g_compute_checksum_for_bytes(G_CHECKSUM_MD5, file) : NULL;
 
-    if (file)
-        put(scanner, name, value ?: digest);
+    if (value)
+        put(scanner, name, value);
 }
 
 static int visit_file(void *context, const struct version *unused, const struct version *version)

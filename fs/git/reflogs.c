@@ -193,8 +193,7 @@ void reflogs_edit_stash(struct repository *repo, GPtrArray *from, GPtrArray *to)
         chain(stash, 1);
         ref_log_parse(stash->pdata[stash->len - 1], &entry);
     }
-    if (repo->next_stash)
-        g_ptr_array_unref(repo->next_stash);
+    g_clear_pointer(&repo->next_stash, g_ptr_array_unref);
     repo->next_stash = stash;
     repository_move(repo, REF_STASH, stash->len ? repository_intern(repo, entry.new.text) : NULL);
 }
@@ -244,17 +243,16 @@ static int write_log(struct repository *repo, const char *name, const char *old,
     const struct log_addition *log = g_hash_table_lookup(repo->logs, name);
     g_autofree char *path = ref_log_path(name);
     g_autoptr(GPtrArray) lines = NULL;
-    struct attr logs;
 
     TRY(read_lines(repo, SIDE_THEIRS, path, &lines));
-    TRY(gitdir_stat(repo->dir, "logs", &logs));
+    const bool has_logs = TRY(gitdir_has(repo->dir, "logs"));
     const unsigned count = lines->len;
     const unsigned first = log && log->lines->len > 0 ? MIN(log->floor, count) : count;
 
     if (log)
         ref_log_merge(lines, first, log->lines);
     if (lines->len > count ||
-        (new != old && (count > 0 || (logs.mode && g_str_has_prefix(name, "refs/heads/")))))
+        (new != old && (count > 0 || (has_logs && g_str_has_prefix(name, "refs/heads/")))))
         close_log(repo, lines, old, new);
     chain(lines, first);
 

@@ -2,9 +2,10 @@
 
 #include <string.h>
 
+/* The paths belong to the repository's `strings`. */
 struct rename {
-    char *from, *to;
-    char *directory; /* for an added file: the nearest directory above it that the base has */
+    const char *from, *to;
+    const char *directory; /* for an added file: the nearest directory above it that the base has */
     struct item old, new;
 };
 
@@ -14,24 +15,13 @@ struct renames {
     GPtrArray *list;
 };
 
-static void rename_free(void *pointer)
-{
-    struct rename *rename = pointer;
-
-    g_free(rename->from);
-    g_free(rename->to);
-    g_free(rename->directory);
-    g_free(rename);
-}
-
 static char *find_old_directory(const struct renames *renames, const char *relative)
 {
     g_autofree char *above = g_strdup(relative);
 
-    while (git_path_up(above)) {
+    while (git_path_up(above))
         if (repository_item(renames->repo, renames->join->base, above).mode == MODE_TREE)
             return g_steal_pointer(&above);
-    }
     return NULL;
 }
 
@@ -98,8 +88,9 @@ static int note_change(void *context, const char *from, const struct item *old,
     if (!is_gone || repository_item(repo, join->theirs, to).mode ||
         !(item_equal(&moved, old) || item_equal(&moved, new)))
         return 0;
-    const struct rename rename = {g_strdup(from), g_steal_pointer(&to), g_steal_pointer(&directory),
-                                  *old, *new};
+    const struct rename rename = {g_string_chunk_insert(repo->strings, from),
+                                  g_string_chunk_insert(repo->strings, to),
+                                  repository_intern(repo, directory), *old, *new};
 
     g_ptr_array_add(renames->list, g_memdup2(&rename, sizeof rename));
     take_along(repo, join->checkout, from);
@@ -108,7 +99,7 @@ static int note_change(void *context, const char *from, const struct item *old,
 
 struct renames *renames_find(struct repository *repo, const struct join *join)
 {
-    struct renames renames = {repo, join, g_ptr_array_new_with_free_func(rename_free)};
+    struct renames renames = {repo, join, ux_list_new()};
 
     if (join->base && join->checkout && join->checkout->work_tree)
         gittree_diff(repo->trees, &join->base->tree, &join->theirs->tree, note_change, &renames);
@@ -122,8 +113,8 @@ void renames_free(struct renames *renames)
 }
 
 /* The path at which TREE has the old version of the file, or would have an added file; or NULL. */
-static char *find_place(const struct renames *renames, const git_oid *tree,
-                        const struct rename *rename)
+static const char *find_place(const struct renames *renames, const git_oid *tree,
+                              const struct rename *rename)
 {
     const struct item from = gittree_find(renames->repo->trees, tree, rename->from),
                       to = gittree_find(renames->repo->trees, tree, rename->to);
@@ -140,10 +131,10 @@ int renames_apply(const struct renames *renames, git_oid *tree)
     const git_oid old = *tree;
 
     EACH (struct rename, rename, renames->list) {
-        char *place = find_place(renames, &old, rename);
+        const char *place = find_place(renames, &old, rename);
 
         if (place)
-            g_tree_insert(edits, place, &rename->new);
+            g_tree_insert(edits, (void *)place, &rename->new);
     }
     return g_tree_nnodes(edits) > 0 ? gittree_edit(renames->repo->trees, &old, edits, tree) : 0;
 }

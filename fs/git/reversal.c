@@ -145,11 +145,10 @@ static int reverse_branch(struct reversal *reversal, struct move move)
         return 0;
     const char *why = find_dependence(reversal, &move);
 
-    if (!why) {
-        move_back(reversal, &move);
-        return 0;
-    }
-    return revert(reversal, checkout, &move, why);
+    if (why)
+        return revert(reversal, checkout, &move, why);
+    move_back(reversal, &move);
+    return 0;
 }
 
 static bool is_switch(const struct move *move)
@@ -231,8 +230,8 @@ static void reverse_entry(struct reversal *reversal, const struct checkout_chang
     struct repository *repo = reversal->repo;
     const struct gitindex *index = change->checkout->next ?: change->checkout->index;
     const struct index_slot now = index_find(index, path), old = index_find(change->old, path);
-    const struct item head =
-                          repository_item(repo, checkout_next_commit(repo, change->checkout), path),
+    const struct commit *next = checkout_next_commit(repo, change->checkout);
+    const struct item head = repository_item(repo, next, path),
                       found = repository_item(repo, change->found, path),
                       before = repository_item(repo, change->before, path);
     const struct index_entry committed = {path, head};
@@ -240,7 +239,7 @@ static void reverse_entry(struct reversal *reversal, const struct checkout_chang
 
     if (index_slot_equal(now, old) || (index_slot_is(now, &head) && !index_slot_is(now, &before)))
         return;
-    const bool is_resumed = checkout_next_commit(repo, change->checkout) == change->before;
+    const bool is_resumed = next == change->before;
 
     if (is_unchanged && (is_resumed || old.count == 0 || old.entries->stage == 0) &&
         staging_ensure(repo, old)) {

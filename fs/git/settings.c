@@ -17,8 +17,8 @@ enum {
     SETTINGS_MAX = 50000,
 };
 
-/* Matches the harmless settings. Keys are in lower case, apart from their subsections. */
-static const char harmless[] =
+/* Keys are in lower case, apart from their subsections. */
+const char git_settings_harmless[] =
     /* A URL such as ext::COMMAND names a program to use as the transport. */
     "(?!(url\\.|[^\n]*(url|remote|default)\n)[\\w+.-]*::)(?:"
     /* Sections in which no key names a command. */
@@ -68,18 +68,6 @@ static const char harmless[] =
     "credential\\.(" SUBSECTION ")?helper\n(cache|!(/usr/bin/)?gh auth git-credential|)$|"
     "alias\\.[^\n]*\n(?!.*(--(ou|ext)|[\"'\\\\]))"
     "([a-z-]*$|(add|branch|checkout|commit|diff|log|show|status|switch|stash|reset|restore) ))";
-
-bool git_settings_is_harmless(const char *setting)
-{
-    static GRegex *regex;
-    static GMutex lock;
-
-    LOCKED(&lock);
-    regex = regex
-                ?: g_regex_new(harmless, G_REGEX_RAW | G_REGEX_DOTALL | G_REGEX_DOLLAR_ENDONLY, 0,
-                               NULL);
-    return g_regex_match(regex, setting, G_REGEX_MATCH_ANCHORED, NULL);
-}
 
 /* Takes the next character. A CRLF reads as one newline, and so does the end of the text. */
 static char take(const char **at)
@@ -188,13 +176,13 @@ bool git_settings_parse(const char *text, GPtrArray *settings)
  * The usual files count even if a variable replaces them, since another shell may lack the
  * variable.
  */
-char **git_settings_user_files(void)
+GPtrArray *git_settings_user_files(void)
 {
     static const char *const usual[] = {"/etc/gitconfig", "~/.gitconfig", "~/.config/git/config"};
     static const char *const variables[][2] = {{"GIT_CONFIG_SYSTEM", NULL},
                                                {"GIT_CONFIG_GLOBAL", NULL},
                                                {"XDG_CONFIG_HOME", "git/config"}};
-    GPtrArray *files = g_ptr_array_new();
+    GPtrArray *files = ux_list_new();
 
     for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
         g_ptr_array_add(files, git_settings_expand_path(usual[i]));
@@ -204,8 +192,7 @@ char **git_settings_user_files(void)
         if (value && *value == '/')
             g_ptr_array_add(files, g_build_filename(value, variables[i][1], NULL));
     }
-    g_ptr_array_add(files, NULL);
-    return (char **)g_ptr_array_free(files, false);
+    return files;
 }
 
 char *git_settings_expand_path(const char *value)

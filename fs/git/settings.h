@@ -13,14 +13,14 @@
  */
 bool git_settings_parse(const char *text, GPtrArray *settings);
 
-/* Whether SETTING is known not to make git run a program, or write outside the repository. */
-bool git_settings_is_harmless(const char *setting);
-
 /*
- * The paths of the system's and the user's config files, whether or not they exist. For
- * g_strfreev().
+ * A regular expression for the start of each setting that is known not to make git run a program,
+ * or write outside the repository. Compile it with G_REGEX_RAW, _DOTALL and _DOLLAR_ENDONLY.
  */
-char **git_settings_user_files(void);
+extern const char git_settings_harmless[];
+
+/* A new array of the paths of the system's and the user's config files, existing or not. */
+GPtrArray *git_settings_user_files(void);
 
 /* A copy of the path VALUE, with any `~` or `~USER` at its start expanded. */
 char *git_settings_expand_path(const char *value);

@@ -210,10 +210,8 @@ static int is_usable(struct repository *repo, const struct checkout *checkout,
         return true;
     g_autofree char *name = g_strconcat(checkout->prefix, index_shared_name(index), NULL);
     const struct gitfile *file = g_tree_lookup(repo->dir->changed, name);
-    struct attr now;
 
-    TRY(gitdir_stat(repo->dir, name, &now));
-    return now.mode || (file && file->node);
+    return TRY(gitdir_has(repo->dir, name)) || (file && file->node);
 }
 
 int staging_merge(struct repository *repo, struct checkout *checkout)

@@ -28,9 +28,9 @@ static int note_unlisted(void *context, const char *relative, const struct item 
     struct unlisted *unlisted = context;
     g_autofree char *path = repository_path(unlisted->repo, unlisted->checkout, relative);
     g_autofree char *destination = image_destination(unlisted->repo->dir->image, path);
-    const bool is_listed = (unlisted->checkout && new->mode == MODE_SUBMODULE) ||
-                           (unlisted->checkout ? g_strcmp0(destination, path) != 0
-                                               : has_item(unlisted->repo, path, new));
+    const bool is_listed = unlisted->checkout
+                               ? new->mode == MODE_SUBMODULE || g_strcmp0(destination, path) != 0
+                               : has_item(unlisted->repo, path, new);
 
     if (!is_listed && unlisted->count++ < MOST_NAMED)
         g_string_append_printf(unlisted->names, "%s%.200s", unlisted->count > 1 ? ", " : "",

@@ -109,7 +109,7 @@ int git_work_new(const struct git_request *request, struct git_work **ret)
     *work = (struct git_work){
         .request = *request,
         .workspace = base_workspace(request->image->base),
-        .joined = g_hash_table_new_full(oid_hash, oid_equal, g_free, g_free),
+        .joined = oid_table_new(g_free),
         .repositories = ux_table_new(NULL),
         .edited = ux_table_new(NULL),
         .branched = ux_table_new(g_free),

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "git/format/layout.h"
 #include "home/home.h"
 #include "sys/files.h"
 
@@ -194,8 +195,6 @@ void home_visit_above(const struct home_job *job, const char *const *names, home
 
     if (!ux_path_below(job->workspace, job->home))
         home_visit_names(job, job->home, names, show);
-    for (char *slash; (slash = strrchr(above, '/')) > above;) {
-        *slash = '\0';
+    while (git_path_up(above) && strcmp(above, "/") != 0)
         home_visit_names(job, above, names, show);
-    }
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ux/logins.h"
+#include "ux/text.h"
 
 enum {
     LONGEST_WORD = 15,
@@ -97,8 +98,7 @@ bool logins_is_word(const char *word)
 
 bool logins_is_boolean(const char *text)
 {
-    g_autofree char *small = g_ascii_strdown(text, -1);
-    return g_strv_contains(booleans, small);
+    return ux_text_find(text, booleans) >= 0;
 }
 
 bool logins_has_token_prefix(const char *text)

@@ -132,16 +132,11 @@ bool git_is_transient(const char *path, bool (*exists)(void *context, const char
 
     if (!git_is_transient_name(ux_path_name(path)))
         return false;
-    for (char *end; (end = strrchr(directory, '/')) > directory;) {
-        *end = '\0';
-        const char *below = ux_path_below(path, directory);
-        if (!is_transient_below(below))
-            continue;
-
-        if (strcmp(ux_path_name(directory), ".git") == 0 ||
-            git_is_directory(directory, exists, context))
+    while (git_path_up(directory) && strcmp(directory, "/") != 0)
+        if (is_transient_below(ux_path_below(path, directory)) &&
+            (strcmp(ux_path_name(directory), ".git") == 0 ||
+             git_is_directory(directory, exists, context)))
             return true;
-    }
     return false;
 }
 
@@ -168,8 +163,7 @@ char *git_directory_containing(const char *path, const char *top,
     g_autofree char *directory = g_strdup(path);
     char *found = NULL;
 
-    for (char *end; (end = strrchr(directory, '/')) > directory && strcmp(directory, top) != 0;) {
-        *end = '\0';
+    while (strcmp(directory, top) != 0 && git_path_up(directory) && strcmp(directory, "/") != 0) {
         if (is_interdependent(ux_path_below(path, directory)) &&
             git_is_directory(directory, exists, context)) {
             g_free(found);
