@@ -15,8 +15,7 @@ static const struct dial_target *current(const struct dial *dial)
 
 static void stop_timer(struct dial *dial)
 {
-    if (dial->timer)
-        systemd_api.event_source_disable_unref(g_steal_pointer(&dial->timer));
+    g_clear_pointer(&dial->timer, systemd_api.event_source_disable_unref);
 }
 
 /* The callback may free DIAL. */

@@ -6,15 +6,13 @@
 
 enum {
     PIPE_BYTES = 1 << 20,
-    PIPES_POOLED = 8,
     PEEK_BYTES = 16384
 };
 
 static int take_pipe(struct net *net, int ends[2])
 {
-    if (net->pipes->len > 0) {
-        memcpy(ends, net->pipes->data + (net->pipes->len - 1) * sizeof(int[2]), sizeof(int[2]));
-        g_array_set_size(net->pipes, net->pipes->len - 1);
+    if (net->pipe_count > 0) {
+        memcpy(ends, net->pipes[--net->pipe_count], sizeof(int[2]));
         return 0;
     }
     TRY(net->spare_fds < 2 ? -EMFILE : SYS(pipe2(ends, O_CLOEXEC | O_NONBLOCK)));
@@ -27,8 +25,8 @@ static int take_pipe(struct net *net, int ends[2])
 
 static void drop_pipe(struct net *net, const int ends[2], bool empty)
 {
-    if (empty && net->pipes->len < PIPES_POOLED) {
-        g_array_append_vals(net->pipes, ends, 1);
+    if (empty && net->pipe_count < PIPES_POOLED) {
+        memcpy(net->pipes[net->pipe_count++], ends, sizeof(int[2]));
         return;
     }
     close(ends[0]);
@@ -38,8 +36,8 @@ static void drop_pipe(struct net *net, const int ends[2], bool empty)
 
 void flow_close_pipes(struct net *net)
 {
-    for (int ends[2]; net->pipes->len > 0 && take_pipe(net, ends) == 0;)
-        drop_pipe(net, ends, false);
+    while (net->pipe_count > 0)
+        drop_pipe(net, net->pipes[--net->pipe_count], false);
 }
 
 void flow_clear(struct net *net, struct flow *flow)

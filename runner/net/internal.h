@@ -35,14 +35,15 @@ struct proxy {
     char **exceptions; /* the entries of NO_PROXY */
 };
 
+#define PIPES_POOLED 8
+
 struct net {
     GPtrArray *allowed;   /* the rules of --allow-net */
     GPtrArray *all_rules; /* those rules, and then the policy's */
     GPtrArray *rules;     /* the subset of all_rules that allow or ask */
     struct ux_audit *audit;
-    int questions,
-        prompter;        /* a socket pair: the relay's end, which a listener owns, and the user's */
-    GHashTable *answers; /* destination -> enum answer */
+    int questions, prompter; /* a socket pair: the relay's end (a listener owns it), the user's */
+    GHashTable *answers;     /* destination -> enum answer */
     GPtrArray *listeners;
     struct proxy proxy;
     char *agent; /* the path of the user's ssh agent, or NULL */
@@ -60,9 +61,10 @@ struct net {
     char **search;       /* the domains that the job's resolver appends to names */
     struct resolver *resolver;
     GHashTable *connections, *dns_clients; /* sets, which close a member when it is removed */
-    GArray *pipes;                         /* empty pipes, for reuse */
-    long spare_fds;                        /* how many more descriptors the relay may open */
-    uint64_t progress;                     /* how many of the job's bytes have been passed on */
+    int pipes[PIPES_POOLED][2];            /* empty pipes, for reuse */
+    unsigned pipe_count;
+    long spare_fds;    /* how many more descriptors the relay may open */
+    uint64_t progress; /* how many of the job's bytes have been passed on */
 
     GPtrArray *events;
     uint64_t lost;             /* how many events could not be recorded */

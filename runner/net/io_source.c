@@ -8,21 +8,18 @@ int io_source_set(struct net *net, struct io_source *io, uint32_t events,
     uint32_t before = io->events;
 
     io->events = events;
-    if (!io->source)
-        return events ? systemd_api.event_add_io(net->loop, &io->source, io->fd, events, handler,
-                                                 context)
-                      : 0;
+    if (!io->source && events)
+        return systemd_api.event_add_io(net->loop, &io->source, io->fd, events, handler, context);
     if (events && events != before)
         TRY(systemd_api.event_source_set_io_events(io->source, events));
-    return !events == !before ? 0
-                              : systemd_api.event_source_set_enabled(
-                                    io->source, events ? SD_EVENT_ON : SD_EVENT_OFF);
+    if (!io->source || !events == !before)
+        return 0;
+    return systemd_api.event_source_set_enabled(io->source, events ? SD_EVENT_ON : SD_EVENT_OFF);
 }
 
 void io_source_close(struct io_source *io)
 {
-    if (io->source)
-        systemd_api.event_source_disable_unref(io->source);
+    g_clear_pointer(&io->source, systemd_api.event_source_disable_unref);
     fd_close(&io->fd);
     *io = IO_SOURCE_NONE;
 }

@@ -88,7 +88,6 @@ int net_open(const struct ux_net_options *options, struct net **ret)
         .indexes = g_hash_table_new(g_str_hash, g_str_equal),
         .connections = g_hash_table_new_full(NULL, NULL, connection_close, NULL),
         .dns_clients = g_hash_table_new_full(NULL, NULL, nameserver_close_client, NULL),
-        .pipes = g_array_new(false, false, sizeof(int[2])),
         .events = g_ptr_array_new_with_free_func(event_free),
         .refused_names = ux_table_new(NULL),
         .shown = ux_table_new(NULL),
@@ -176,7 +175,6 @@ void net_close(struct net *net)
     g_ptr_array_unref(net->quiet);
     g_ptr_array_unref(net->deferred);
     g_ptr_array_unref(net->names);
-    g_array_unref(net->pipes);
     g_clear_pointer(&net->events, g_ptr_array_unref);
     g_clear_pointer(&net->rules, g_ptr_array_unref);
     g_clear_pointer(&net->all_rules, g_ptr_array_unref);

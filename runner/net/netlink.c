@@ -2,6 +2,7 @@
 
 #include <linux/rtnetlink.h>
 #include <net/if.h>
+#include <string.h>
 
 #include "ux/error.h"
 #include "ux/scope.h"
@@ -28,60 +29,49 @@ int netlink_ask(int fd, const void *requests, size_t size)
     return got == -EAGAIN ? 0 : first_error(replies, (int)TRY(got));
 }
 
-void *netlink_begin(struct netlink_request *request, unsigned type, unsigned flags, size_t size)
+struct netlink_request netlink_begin(unsigned type, unsigned flags, const void *body, size_t size)
 {
-    struct nlmsghdr *header = mnl_nlmsg_put_header(request);
+    struct netlink_request request = {{NLMSG_HDRLEN, type, NLM_F_REQUEST | flags}};
 
-    header->nlmsg_type = type;
-    header->nlmsg_flags = NLM_F_REQUEST | flags;
-    return mnl_nlmsg_put_extra_header(header, size);
+    memcpy(mnl_nlmsg_put_extra_header(&request.header, size), body, size);
+    return request;
 }
 
 static void put_address(struct netlink_request *request, unsigned type, struct address address)
 {
     size_t size = address_is_v4(address) ? 4 : 16;
-    mnl_attr_put((struct nlmsghdr *)request, type, size,
-                 address.bytes + sizeof address.bytes - size);
-}
-
-static int ask(int fd, const struct netlink_request *request)
-{
-    return netlink_ask(fd, request, ((const struct nlmsghdr *)request)->nlmsg_len);
+    mnl_attr_put(&request->header, type, size, address.bytes + sizeof address.bytes - size);
 }
 
 static int route_from(int fd, struct address own)
 {
     bool v4 = address_is_v4(own);
-    struct netlink_request request = {0};
-
-    *(struct ifaddrmsg *)netlink_begin(&request, RTM_NEWADDR, NLM_F_CREATE,
-                                       sizeof(struct ifaddrmsg)) =
-        (struct ifaddrmsg){.ifa_family = v4 ? AF_INET : AF_INET6,
-                           .ifa_prefixlen = v4 ? 32 : 128,
-                           .ifa_flags = v4 ? 0 : IFA_F_NODAD,
-                           .ifa_index = LOOPBACK_INDEX};
-    put_address(&request, IFA_LOCAL, own);
-    TRY(ask(fd, &request));
-
+    const struct ifaddrmsg local = {.ifa_family = v4 ? AF_INET : AF_INET6,
+                                    .ifa_prefixlen = v4 ? 32 : 128,
+                                    .ifa_flags = v4 ? 0 : IFA_F_NODAD,
+                                    .ifa_index = LOOPBACK_INDEX};
     /* IPv6 takes any other route through lo to mean unreachable. */
-    *(struct rtmsg *)netlink_begin(&request, RTM_NEWROUTE, NLM_F_CREATE, sizeof(struct rtmsg)) =
-        (struct rtmsg){.rtm_family = v4 ? AF_INET : AF_INET6,
-                       .rtm_table = RT_TABLE_MAIN,
-                       .rtm_protocol = RTPROT_STATIC,
-                       .rtm_scope = v4 ? RT_SCOPE_LINK : RT_SCOPE_HOST,
-                       .rtm_type = v4 ? RTN_UNICAST : RTN_LOCAL};
-    mnl_attr_put_u32((struct nlmsghdr *)&request, RTA_OIF, LOOPBACK_INDEX);
+    const struct rtmsg route = {.rtm_family = v4 ? AF_INET : AF_INET6,
+                                .rtm_table = RT_TABLE_MAIN,
+                                .rtm_protocol = RTPROT_STATIC,
+                                .rtm_scope = v4 ? RT_SCOPE_LINK : RT_SCOPE_HOST,
+                                .rtm_type = v4 ? RTN_UNICAST : RTN_LOCAL};
+    struct netlink_request request = netlink_begin(RTM_NEWADDR, NLM_F_CREATE, &local, sizeof local);
+
+    put_address(&request, IFA_LOCAL, own);
+    TRY(netlink_ask(fd, &request, request.header.nlmsg_len));
+    request = netlink_begin(RTM_NEWROUTE, NLM_F_CREATE, &route, sizeof route);
+    mnl_attr_put_u32(&request.header, RTA_OIF, LOOPBACK_INDEX);
     put_address(&request, RTA_PREFSRC, own);
-    return ask(fd, &request);
+    return netlink_ask(fd, &request, request.header.nlmsg_len);
 }
 
 int netlink_route_to_lo(int fd, struct address own_v4, struct address own_v6)
 {
-    struct netlink_request request = {0};
+    struct ifinfomsg up = {.ifi_index = LOOPBACK_INDEX, .ifi_flags = IFF_UP, .ifi_change = IFF_UP};
+    struct netlink_request request = netlink_begin(RTM_NEWLINK, 0, &up, sizeof up);
 
-    *(struct ifinfomsg *)netlink_begin(&request, RTM_NEWLINK, 0, sizeof(struct ifinfomsg)) =
-        (struct ifinfomsg){.ifi_index = LOOPBACK_INDEX, .ifi_flags = IFF_UP, .ifi_change = IFF_UP};
-    TRY(ask(fd, &request));
+    TRY(netlink_ask(fd, &request, request.header.nlmsg_len));
     TRY(route_from(fd, own_v4));
     return route_from(fd, own_v6) == 0; /* a kernel may have no IPv6, or have it turned off */
 }
@@ -92,12 +82,11 @@ bool netlink_is_own(struct address address)
     _Alignas(struct nlmsghdr) char reply[NETLINK_BUFFER];
     const struct nlmsghdr *header = (struct nlmsghdr *)reply;
     bool v4 = address_is_v4(address);
-    struct netlink_request request = {0};
+    struct rtmsg route = {.rtm_family = v4 ? AF_INET : AF_INET6, .rtm_dst_len = v4 ? 32 : 128};
+    struct netlink_request request = netlink_begin(RTM_GETROUTE, 0, &route, sizeof route);
 
-    *(struct rtmsg *)netlink_begin(&request, RTM_GETROUTE, 0, sizeof(struct rtmsg)) =
-        (struct rtmsg){.rtm_family = v4 ? AF_INET : AF_INET6, .rtm_dst_len = v4 ? 32 : 128};
     put_address(&request, RTA_DST, address);
-    if (send(fd, &request, ((struct nlmsghdr *)&request)->nlmsg_len, 0) < 0 ||
+    if (send(fd, &request, request.header.nlmsg_len, 0) < 0 ||
         !mnl_nlmsg_ok(header, (int)recv(fd, reply, sizeof reply, 0)))
         return true;
     if (header->nlmsg_type != RTM_NEWROUTE)

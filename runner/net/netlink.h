@@ -10,11 +10,12 @@ enum {
 };
 
 struct netlink_request {
-    _Alignas(struct nlmsghdr) char bytes[256];
+    struct nlmsghdr header;
+    char room[240]; /* for the body and the attributes */
 };
 
-/* Starts a request. Returns the SIZE bytes after its header, for the caller to fill in. */
-void *netlink_begin(struct netlink_request *request, unsigned type, unsigned flags, size_t size);
+/* Starts a request with a BODY of SIZE bytes. The caller may then add attributes. */
+struct netlink_request netlink_begin(unsigned type, unsigned flags, const void *body, size_t size);
 
 /* Sends SIZE bytes of requests, which the kernel carries out at once. Returns the first error. */
 int netlink_ask(int fd, const void *requests, size_t size);

@@ -16,16 +16,14 @@ enum {
 
 int packets_subscribe(int fd)
 {
-    struct netlink_request request = {0};
-    struct nlmsghdr *header = (struct nlmsghdr *)&request;
-    struct nfulnl_msg_config_mode mode = {htonl(COPIED), NFULNL_COPY_PACKET};
+    const struct nfgenmsg group = {.res_id = htons(LOG_GROUP)};
+    const struct nfulnl_msg_config_mode mode = {htonl(COPIED), NFULNL_COPY_PACKET};
+    struct netlink_request request =
+        netlink_begin(NFNL_SUBSYS_ULOG << 8 | NFULNL_MSG_CONFIG, 0, &group, sizeof group);
 
-    *(struct nfgenmsg *)netlink_begin(&request, NFNL_SUBSYS_ULOG << 8 | NFULNL_MSG_CONFIG, 0,
-                                      sizeof(struct nfgenmsg)) =
-        (struct nfgenmsg){.res_id = htons(LOG_GROUP)};
-    mnl_attr_put_u8(header, NFULA_CFG_CMD, NFULNL_CFG_CMD_BIND);
-    mnl_attr_put(header, NFULA_CFG_MODE, sizeof mode, &mode);
-    return netlink_ask(fd, header, header->nlmsg_len);
+    mnl_attr_put_u8(&request.header, NFULA_CFG_CMD, NFULNL_CFG_CMD_BIND);
+    mnl_attr_put(&request.header, NFULA_CFG_MODE, sizeof mode, &mode);
+    return netlink_ask(fd, &request, request.header.nlmsg_len);
 }
 
 static void report(struct net *net, struct address address, unsigned protocol, const uint8_t *rest,
@@ -47,16 +45,14 @@ static void report(struct net *net, struct address address, unsigned protocol, c
     event->address = event->name ? NULL : address_format(address);
 
     const struct ux_ruling ruling = event_ruling(net, event);
+    enum admission admission = kind >= ADDRESS_LINK_LOCAL ? ADMISSION_FORBIDDEN : ADMISSION_NO_RULE;
+    const char *reason = udp ? "it is UDP, and only TCP is carried" : "only TCP is carried";
+
     if (tcp)
-        event_refuse_for(
-            net, event, kind >= ADDRESS_LINK_LOCAL ? ADMISSION_FORBIDDEN : ADMISSION_NO_RULE, kind);
+        event_refuse_for(net, event, admission, kind);
     else /* QUIC to an allowed host is no violation */
-        event_refuse(
-            net, event,
-            (struct ux_ruling){MAX(ruling.verdict, UX_BLOCK),
-                               udp ? "it is UDP, and only TCP is carried" : "only TCP is carried",
-                               ruling.manner},
-            "");
+        event_refuse(net, event,
+                     (struct ux_ruling){MAX(ruling.verdict, UX_BLOCK), reason, ruling.manner}, "");
 }
 
 static int on_attribute(const struct nlattr *attribute, void *net)

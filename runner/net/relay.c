@@ -118,8 +118,7 @@ static void *run(void *context)
     g_ptr_array_set_size(net->listeners, 0);
     resolver_close(net);
     flow_close_pipes(net);
-    if (net->loop)
-        systemd_api.event_unref(net->loop);
+    g_clear_pointer(&net->loop, systemd_api.event_unref);
     return NULL;
 }
 

@@ -20,24 +20,19 @@ struct mailbox {
 };
 
 struct query {
-    struct mailbox *mailbox;
+    struct mailbox *mailbox; /* NULL once a thread has begun on the query */
     char *name;
     GArray *addresses;
     const char *failure;
-};
-
-struct cached {
-    GArray *addresses;
-    const char *failure;
-    int64_t until;
-    GHashTable *waiters; /* context -> its resolver_done; NULL once the lookup has ended */
+    int64_t fresh_until;
 };
 
 struct resolver {
     GThreadPool *threads;
     struct mailbox *mailbox;
     sd_event_source *source;
-    GHashTable *cached; /* by name */
+    GHashTable *answered; /* name -> the last query for it that has ended */
+    GHashTable *waiting;  /* name being looked up -> a table of context -> its resolver_done */
 };
 
 /*
@@ -92,59 +87,48 @@ static void resolve(void *task, void *unused)
     g_atomic_rc_box_release_full(mailbox, mailbox_clear);
 }
 
-static void cached_free(void *pointer)
-{
-    struct cached *cached = pointer;
-
-    g_clear_pointer(&cached->addresses, g_array_unref);
-    g_clear_pointer(&cached->waiters, g_hash_table_unref);
-    g_free(cached);
-}
-
+/* Takes QUERY. */
 static void deliver(struct resolver *resolver, struct query *query)
 {
-    struct cached *cached = g_hash_table_lookup(resolver->cached, query->name);
-    g_autoptr(GHashTable) waiters = g_steal_pointer(&cached->waiters);
+    g_autoptr(GHashTable) waiters =
+        g_hash_table_ref(g_hash_table_lookup(resolver->waiting, query->name));
     GHashTableIter each;
     void *context, *done;
 
-    cached->addresses = g_steal_pointer(&query->addresses);
-    cached->failure = query->failure;
-    cached->until =
+    query->fresh_until =
         g_get_monotonic_time() + (query->failure ? FAILURE_FRESH_MICROSECONDS : FRESH_MICROSECONDS);
+    g_hash_table_remove(resolver->waiting, query->name);
+    g_hash_table_insert(resolver->answered, g_strdup(query->name), query);
     g_hash_table_iter_init(&each, waiters);
     while (g_hash_table_iter_next(&each, &context, &done))
-        ((resolver_done *)done)(context, cached->addresses, cached->failure);
+        ((resolver_done *)done)(context, query->addresses, query->failure);
 }
 
 static int on_answers(sd_event_source *source, int fd, uint32_t events, void *context)
 {
     struct resolver *resolver = context;
-    eventfd_t ignored;
 
-    eventfd_read(fd, &ignored);
-    for (struct query *query; (query = g_async_queue_try_pop(resolver->mailbox->answers));
-         query_free(query))
+    eventfd_read(fd, &(eventfd_t){0});
+    for (struct query *query; (query = g_async_queue_try_pop(resolver->mailbox->answers));)
         deliver(resolver, query);
     return 0;
 }
 
 static int open_resolver(struct net *net)
 {
-    struct mailbox *mailbox = g_atomic_rc_box_new(struct mailbox);
+    const int wake = TRY(SYS(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)));
     struct resolver *resolver = net->resolver = g_new(struct resolver, 1);
 
-    *mailbox = (struct mailbox){g_async_queue_new_full(query_free),
-                                SYS(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))};
     *resolver = (struct resolver){
         .threads = g_thread_pool_new_full(resolve, NULL, query_free, THREADS, false, NULL),
-        .mailbox = mailbox,
-        .cached = ux_table_new(cached_free),
+        .mailbox = g_atomic_rc_box_new(struct mailbox),
+        .answered = ux_table_new(query_free),
+        .waiting = ux_table_new((GDestroyNotify)g_hash_table_unref),
     };
-    int r = mailbox->wake < 0
-                ? mailbox->wake
-                : systemd_api.event_add_io(net->loop, &resolver->source, mailbox->wake, EPOLLIN,
-                                           on_answers, resolver);
+    *resolver->mailbox = (struct mailbox){g_async_queue_new_full(query_free), wake};
+    const int r =
+        systemd_api.event_add_io(net->loop, &resolver->source, wake, EPOLLIN, on_answers, resolver);
+
     if (r < 0)
         resolver_close(net);
     return r;
@@ -155,31 +139,29 @@ int resolver_ask(struct net *net, const char *name, resolver_done *done, void *c
     if (!net->resolver)
         TRY(open_resolver(net));
     struct resolver *resolver = net->resolver;
-    struct cached *cached = g_hash_table_lookup(resolver->cached, name);
+    const struct query *last = g_hash_table_lookup(resolver->answered, name);
 
-    if (cached && !cached->waiters && g_get_monotonic_time() < cached->until) {
-        done(context, cached->addresses, cached->failure);
+    if (last && g_get_monotonic_time() < last->fresh_until) {
+        done(context, last->addresses, last->failure);
         return 0;
     }
-    if (!cached || !cached->waiters) {
+    if (!g_hash_table_contains(resolver->waiting, name)) {
         struct query query = {g_atomic_rc_box_acquire(resolver->mailbox), g_strdup(name)};
 
-        cached = g_new0(struct cached, 1);
-        cached->waiters = g_hash_table_new(NULL, NULL);
-        g_hash_table_insert(resolver->cached, g_strdup(name), cached);
+        g_hash_table_insert(resolver->waiting, g_strdup(name), g_hash_table_new(NULL, NULL));
         g_thread_pool_push(resolver->threads, g_memdup2(&query, sizeof query), NULL);
     }
-    g_hash_table_insert(cached->waiters, context, done);
+    g_hash_table_insert(g_hash_table_lookup(resolver->waiting, name), context, done);
     return 0;
 }
 
 void resolver_cancel(struct net *net, const char *name, void *context)
 {
-    struct cached *cached =
-        net->resolver && name ? g_hash_table_lookup(net->resolver->cached, name) : NULL;
+    GHashTable *waiters =
+        net->resolver && name ? g_hash_table_lookup(net->resolver->waiting, name) : NULL;
 
-    if (cached && cached->waiters)
-        g_hash_table_remove(cached->waiters, context);
+    if (waiters)
+        g_hash_table_remove(waiters, context);
 }
 
 void resolver_close(struct net *net)
@@ -191,5 +173,6 @@ void resolver_close(struct net *net)
     systemd_api.event_source_disable_unref(resolver->source);
     g_thread_pool_free(resolver->threads, true, false);
     g_atomic_rc_box_release_full(resolver->mailbox, mailbox_clear);
-    g_hash_table_unref(resolver->cached);
+    g_hash_table_unref(resolver->answered);
+    g_hash_table_unref(resolver->waiting);
 }
