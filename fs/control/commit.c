@@ -35,9 +35,8 @@ json_t *ux_json_conflicts(const struct ux_commit_result *result)
 {
     json_t *array = json_array();
 
-    if (!result->conflicts)
-        return array;
-    EACH (const struct ux_conflict, conflict, result->conflicts) {
+    for (unsigned i = 0; result->conflicts && i < result->conflicts->len; i++) {
+        const struct ux_conflict *conflict = result->conflicts->pdata[i];
         json_t *object = json_object();
         ux_json_set_bytes(object, "path", conflict->path);
         ux_json_set_bytes(object, "reason", conflict->reason);

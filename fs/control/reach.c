@@ -137,10 +137,10 @@ static int reach(struct store *store, const char *name, json_t *request, uint32_
 
         if (r == -EBUSY && reached->txn)
             r = try_server(store, owned, to_read, reached);
+        if (r == 0 && reached->reply.json)
+            return ux_rpc_result(reached->reply.json, &reached->result);
         if (r != -EBUSY || !reached->txn)
-            return r == 0 && reached->reply.json
-                       ? ux_rpc_result(reached->reply.json, &reached->result)
-                       : r;
+            return r;
         if (!reach_pause(&tries))
             return reach_refuse_busy(reached->txn->record);
         reach_clear(reached);

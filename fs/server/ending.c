@@ -183,11 +183,11 @@ int ux_server_drop_run(struct ux_server *server, const char *cause, uint64_t *dr
     if (server_is_copy(server))
         return trial_end(server);
     TRY(drop_changes(server, cause, dropped));
+
+    const enum txn_state was = server->before->state;
+    const bool is_open = server_has_mountpoint(server) || was == TXN_OPEN || was == TXN_MOUNTED;
     if (ux_server_is_resumed(server))
-        TRY(end_run(server, server_has_mountpoint(server) || server->before->state == TXN_OPEN ||
-                                    server->before->state == TXN_MOUNTED
-                                ? TXN_OPEN
-                                : TXN_INTERRUPTED));
+        TRY(end_run(server, is_open ? TXN_OPEN : TXN_INTERRUPTED));
     STORE_LOCK(server->store);
     trash_make_room(server->store, server->txn->stage ? server->txn : NULL, 0, *dropped);
     trash_tidy(server->store, dropped);

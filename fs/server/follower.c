@@ -31,29 +31,6 @@ static int open_job(struct store *store, const char *name, struct txn **ret,
     return 0;
 }
 
-/* Copies the stage of JOB, without its policy. If JOB is NULL, the copy is empty. */
-static int copy(struct store *store, const char *name, const char *mountpoint,
-                const struct txn *job, struct txn **ret)
-{
-    struct record *record = record_new(name);
-
-    record_set_text(&record->mountpoint, mountpoint);
-    if (job) {
-        record->base = job->record->base;
-        record_set_text(&record->snapshot, job->record->snapshot);
-        record_set_text(&record->gitdir, job->record->gitdir);
-        record_set_list(&record->extras, job->record->extras);
-        record->sources = job->record->sources ? g_variant_ref(job->record->sources) : NULL;
-    }
-    {
-        STORE_LOCK(store);
-        TRY(txn_begin_copy(store, record, true, ret));
-    }
-    return job ? TRY_AS(stage_copy(job->stage, STAGE_LATEST, (*ret)->stage),
-                        "cannot copy the stage of %s", name)
-               : 0;
-}
-
 /*
  * Moves the view onto a new copy if the job has changed its stage. *SPARE gets the copy that is no
  * longer needed, for the caller to release.
@@ -68,7 +45,7 @@ static int rotate(struct ux_server *server, struct txn **spare)
     TRY(open_job(server->store, record->name, &job, &position));
     if (position.stage == server->seen.stage && position.version == server->seen.version)
         return 0;
-    TRY(copy(server->store, record->name, record->mountpoint, job, spare));
+    TRY(server_copy_stage(server->store, record->name, record->mountpoint, job, spare));
     if (position.stage != server->seen.stage)
         TRY(server_open_base(*spare, NULL, &base));
     view_lock(server->view);
@@ -124,7 +101,7 @@ int ux_server_follow(struct ux_workspace *workspace, const struct ux_server_opti
     TRY(server_new(workspace, SERVER_FOLLOWING, &options, &server));
     server->refresh = (struct ux_loop_source){server->loop, on_refresh_due, server};
     TRY(open_job(server->store, given->name, &job, &server->seen));
-    TRY(copy(server->store, given->name, options.mountpoint, job, &server->txn));
+    TRY(server_copy_stage(server->store, given->name, options.mountpoint, job, &server->txn));
     TRY(server_attach_policy(server, &options));
     TRY(server_open_view(server, &options));
     schedule_refresh(server, SHORTEST_PAUSE);

@@ -45,8 +45,8 @@ static void describe_run(struct record *record, const struct ux_server_options *
     record_set_list(&record->allowed, options->allowed);
     record_set_list(&record->variables, options->variables);
     record_set_list(&record->passed, options->passed);
-    requirements.review |=
-        record->requirements.review; /* --review outlasts a run that commits nothing */
+    /* --review outlasts a run that commits nothing. */
+    requirements.review |= record->requirements.review;
     record_set_requirements(record, &requirements);
     record_widen(record, options->outside.extras, options->outside.given_up);
     record_add_to_list(&record->scratch, options->scratch);
@@ -212,14 +212,11 @@ int server_new(struct ux_workspace *workspace, enum server_mode mode,
 int ux_server_open(struct ux_workspace *workspace, const struct ux_server_options *options,
                    struct ux_server **ret)
 {
+    const enum server_mode job_mode = options->trial ? SERVER_TRIAL : SERVER_JOB;
     OWNED(ux_server) server = NULL;
     int r, tries = 0;
 
-    TRY(server_new(workspace,
-                   options->mountpoint ? SERVER_MOUNT
-                   : options->trial    ? SERVER_TRIAL
-                                       : SERVER_JOB,
-                   options, &server));
+    TRY(server_new(workspace, options->mountpoint ? SERVER_MOUNT : job_mode, options, &server));
     do
         r = server->mode == SERVER_TRIAL
                 ? trial_begin(server, workspace, options) ?: server_attach_policy(server, options)
@@ -227,14 +224,12 @@ int ux_server_open(struct ux_workspace *workspace, const struct ux_server_option
     while (r == -EAGAIN && reach_pause(&tries));
     TRY(r);
 
-    if (ux_server_is_resumed(server) && server->before->state == TXN_INTERRUPTED &&
-        unstage_git_locks(server->txn) < 0)
-        ux_warn("%s", ux_error()->message);
+    if (ux_server_is_resumed(server) && server->before->state == TXN_INTERRUPTED)
+        ux_warn_if(unstage_git_locks(server->txn));
     r = server_open_view(server, options);
     if (r < 0) {
-        struct ux_error cause = *ux_error();
+        PRESERVE_ERROR();
         ux_server_drop_run(server, NULL, &(uint64_t){0});
-        *ux_error() = cause;
         return r;
     }
     *ret = g_steal_pointer(&server);

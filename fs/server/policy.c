@@ -40,18 +40,15 @@ int server_attach_policy(struct ux_server *server, const struct ux_server_option
 /* A mount proceeds even if the log cannot be written, since it may be how the user makes room. */
 int server_begin_audit(struct ux_server *server, const struct ux_server_options *options)
 {
-    json_t *fields = server->txn->record->policy_source
-                         ? policy_source_describe(server->txn->record->policy_source)
-                         : json_object();
+    if (server->mode == SERVER_FOLLOWING || server->mode == SERVER_PAST)
+        return 0;
+    GVariant *source = server->txn->record->policy_source;
+    json_t *fields = source ? policy_source_describe(source) : json_object();
 
     if (server_has_mountpoint(server))
         ux_json_set_bytes(fields, "mountpoint", options->mountpoint);
     if (server->mode == SERVER_TRIAL)
         json_object_set_new(fields, "detail", json_string("trial"));
-    if (server->mode == SERVER_FOLLOWING || server->mode == SERVER_PAST) {
-        json_decref(fields);
-        return 0;
-    }
     int r = audit_begin_run(server->txn->audit, options->command, fields);
     return server_has_mountpoint(server) ? 0 : r;
 }

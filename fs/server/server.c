@@ -1,4 +1,4 @@
-/* What all parts of a server share: its base, sealing its view, and closing it. */
+/* What all parts of a server share: its base, copying a stage, sealing its view, and closing it. */
 #include "server/server.h"
 #include "ux/rpc.h"
 
@@ -19,11 +19,32 @@ int server_open_base(const struct txn *txn, const struct ux_server_options *job,
             g_ptr_array_add(masked, (void *)*path);
         g_ptr_array_extend_and_steal(exposed, shown);
     }
-    return txn_open_base(txn,
-                         &(struct base_options){.masked = UX_STRV(masked),
-                                                .exposed = UX_STRV(exposed),
-                                                .alias = job->alias},
-                         ret);
+
+    const struct base_options options = {
+        .masked = UX_STRV(masked), .exposed = UX_STRV(exposed), .alias = job->alias};
+    return txn_open_base(txn, &options, ret);
+}
+
+int server_copy_stage(struct store *store, const char *name, const char *mountpoint,
+                      const struct txn *job, struct txn **ret)
+{
+    struct record *record = record_new(name);
+
+    record_set_text(&record->mountpoint, mountpoint);
+    if (job) {
+        record->base = job->record->base;
+        record_set_text(&record->snapshot, job->record->snapshot);
+        record_set_text(&record->gitdir, job->record->gitdir);
+        record_set_list(&record->extras, job->record->extras);
+        record->sources = job->record->sources ? g_variant_ref(job->record->sources) : NULL;
+    }
+    {
+        STORE_LOCK(store);
+        TRY(txn_begin_copy(store, record, true, ret));
+    }
+    return job ? TRY_AS(stage_copy(job->stage, STAGE_LATEST, (*ret)->stage),
+                        "cannot copy the stage of %s", name)
+               : 0;
 }
 
 int server_seal(struct ux_server *server, uint32_t *ret)

@@ -71,6 +71,13 @@ int server_open_view(struct ux_server *server, const struct ux_server_options *o
 /* JOB is NULL for a mount, whose own mount point is masked in case it is inside the workspace. */
 int server_open_base(const struct txn *txn, const struct ux_server_options *job, struct base **ret);
 
+/*
+ * Makes the transaction of a read-only mount. It has a copy of the stage of JOB, and no policy. If
+ * JOB is NULL, its stage is empty.
+ */
+int server_copy_stage(struct store *store, const char *name, const char *mountpoint,
+                      const struct txn *job, struct txn **ret);
+
 /* Opens the control socket. Its clients are answered while the loop runs. */
 int server_listen(struct ux_server *server);
 
