@@ -23,8 +23,8 @@ int broker_connect(struct broker *broker)
     if (r < 0)
         return ux_remedy(ux_refuse(UX_UNREACHABLE, "there is no system bus: %s", strerror(-r)),
                          "install and start dbus");
-    broker->fd = fcntl(systemd_api.bus_get_fd(broker->bus), F_DUPFD_CLOEXEC,
-                       0); /* sd-bus may close its own */
+    /* This is a copy, since sd-bus may close its own descriptor. */
+    broker->fd = fcntl(systemd_api.bus_get_fd(broker->bus), F_DUPFD_CLOEXEC, 0);
     return 0;
 }
 

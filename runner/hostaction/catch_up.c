@@ -100,8 +100,7 @@ static int resume_all(struct ux_workspace *workspace)
 static int undo_install(struct ux_workspace *workspace, struct broker *broker,
                         const struct ux_orphan *orphan)
 {
-    OWNED(ux_audit)
-    audit = ux_audit_open_writer(workspace, orphan->transaction, orphan->agent);
+    OWNED(ux_audit) audit = ux_audit_open_writer(workspace, orphan->transaction, orphan->agent);
     const struct ux_host_action action = {"install", orphan->package, orphan->ticket};
     uint64_t revision = 0;
 

@@ -107,13 +107,12 @@ static int plan_reversal(struct ux_postcommit *postcommit, const struct ux_rever
 
 static int authorize_queue(struct ux_postcommit *postcommit, const char *name, bool is_skipped)
 {
-    struct ux_transaction *transaction;
+    OWNED(ux_transaction) transaction = NULL;
 
     TRY(ux_transaction_choose(postcommit->workspace, name, &transaction));
     postcommit_set_transaction(postcommit, name, transaction->agent);
 
     const int r = is_skipped ? 0 : postcommit_authorize(postcommit, transaction->host_actions);
-    ux_transaction_free(transaction);
     if (r == 0)
         return 0;
 
@@ -172,11 +171,10 @@ static int verify(const struct ux_postcommit *postcommit, uint64_t revision,
         return ux_remedy(
             ux_refuse(status, "the commit is made, but its verification was cut short"),
             "the next uxfs or uxrun command here finishes it");
-    if (ux_audit_record(audit, UX_EVENT_VERIFY, verification->command,
-                        json_pack("{s:o*, s:i}", "revision",
-                                  revision ? json_integer((json_int_t)revision) : NULL, "status",
-                                  status)) < 0)
-        ux_warn("%s", ux_error()->message);
+
+    json_t *number = revision ? json_integer((json_int_t)revision) : NULL;
+    json_t *fields = json_pack("{s:o*, s:i}", "revision", number, "status", status);
+    ux_warn_if(ux_audit_record(audit, UX_EVENT_VERIFY, verification->command, fields));
     return status;
 }
 

@@ -21,12 +21,9 @@ int hostaction_conclude(struct ux_audit *audit, const struct ux_host_action *act
                         const char *step, int code, uint64_t revision)
 {
     PRESERVE_ERROR();
+    const char *failure = ux_is_refusal(code) ? "refused" : "failed";
 
-    ux_warn_if(hostaction_record(audit, action,
-                                 code >= 0             ? step
-                                 : ux_is_refusal(code) ? "refused"
-                                                       : "failed",
-                                 code, revision));
+    ux_warn_if(hostaction_record(audit, action, code < 0 ? failure : step, code, revision));
     return code;
 }
 

@@ -16,7 +16,7 @@
 static bool find_openers(struct ux_workspace *workspace, GPtrArray *host_actions,
                          GPtrArray *conflicts, GHashTable *openers)
 {
-    g_autoptr(GHashTable) opened = ux_table_new(NULL);
+    g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL); /* a set of conflicts */
 
     EACH (const struct ux_conflict, conflict, conflicts)
         if (conflict->kind != UX_CONFLICT_IN_USE)
@@ -24,20 +24,17 @@ static bool find_openers(struct ux_workspace *workspace, GPtrArray *host_actions
     EACH (struct ux_host_action, action, host_actions) {
         g_autoptr(GHashTable) files = unit_list_open_files(action->target);
 
-        EACH (const struct ux_conflict, conflict, conflicts) {
+        EACH (struct ux_conflict, conflict, conflicts) {
             g_autofree char *path =
                 g_canonicalize_filename(conflict->path, ux_workspace_path(workspace));
 
             if (g_hash_table_contains(files, path)) {
                 g_hash_table_add(openers, action);
-                g_hash_table_add(opened, g_strdup(conflict->path));
+                g_hash_table_add(explained, conflict);
             }
         }
     }
-    EACH (const struct ux_conflict, conflict, conflicts)
-        if (!g_hash_table_contains(opened, conflict->path))
-            return false;
-    return true;
+    return g_hash_table_size(explained) == conflicts->len;
 }
 
 bool ux_reversal_stops_openers(struct ux_workspace *workspace, const struct ux_reversal *reversal,

@@ -111,10 +111,11 @@ static void record_outcome(const struct job *job)
         json_object_set_new(
             fields, "recovery_seconds",
             json_real((double)(g_get_monotonic_time() - job->dropping) / G_USEC_PER_SEC));
-    if (ux_audit_conclude(ux_server_audit(job->server), ux_outcome_names[result->outcome], fields) <
-            0 &&
-        result->outcome != UX_OUTCOME_FAILED)
-        ux_warn("%s", ux_error()->message);
+
+    const char *outcome = ux_outcome_names[result->outcome];
+    const int r = ux_audit_conclude(ux_server_audit(job->server), outcome, fields);
+    if (result->outcome != UX_OUTCOME_FAILED)
+        ux_warn_if(r);
 }
 
 /* If polkit will refuse a restart, the user should learn that before the job has done its work. */
@@ -156,14 +157,10 @@ static void run_in(struct ux_workspace *workspace, struct job_plan *plan,
     result->transaction = g_strdup(ux_server_name(server));
     result->kept = true;
 
-    struct job job = {
-        options,
-        plan,
-        result,
-        server,
-        workspace,
-        postcommit,
-        .commit = {workspace, result->transaction, NULL, postcommit, server, check_of(options)}};
+    struct job job = {options, plan, result, server, workspace, postcommit};
+
+    job.commit = (struct ux_commit){workspace, result->transaction, NULL, postcommit, server};
+    job.commit.check = check_of(options);
     if (job_plan_finish(plan, options, server, ux_workspace_store(workspace)) < 0 ||
         authorize_early(&job) < 0 || run(&job) < 0 || complete_commit(&job, options) < 0 ||
         outcome_decide(&job) < 0)

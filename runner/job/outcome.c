@@ -59,8 +59,8 @@ static void save_persistent(struct job *job)
     const bool is_held =
         job->options->choice == UX_REVIEW || ux_review_objects(&job->result->commit.review);
 
-    if (job->finished && ux_server_save_persistent(job->server, is_held) < 0)
-        ux_warn("%s", ux_error()->message);
+    if (job->finished)
+        ux_warn_if(ux_server_save_persistent(job->server, is_held));
 }
 
 static int keep(struct job *job, enum ux_outcome outcome, int status)
@@ -168,7 +168,7 @@ int outcome_decide(struct job *job)
 
 void outcome_salvage(struct job *job)
 {
-    struct ux_error cause = *ux_error();
+    PRESERVE_ERROR();
 
     if (!job->result->kept)
         return; /* it was committed */
@@ -177,5 +177,4 @@ void outcome_salvage(struct job *job)
     else
         drop(job, UX_OUTCOME_FAILED, job->result->status);
     job->result->kept &= !job->options->is_trial;
-    *ux_error() = cause;
 }

@@ -24,14 +24,6 @@ static char *quote_command(char *const *command)
     return g_string_free(line, false);
 }
 
-static bool is_private(const char *path)
-{
-    for (const char *const *each = sandbox_private_directories; *each; each++)
-        if (strcmp(path, *each) == 0)
-            return true;
-    return false;
-}
-
 static int choose_directories(const struct ux_job_options *options, struct job_plan *plan)
 {
     g_autofree char *here = NULL;
@@ -41,18 +33,18 @@ static int choose_directories(const struct ux_job_options *options, struct job_p
 
     g_autofree char *chosen = g_strdup(options->directory) ?: ux_workspace_around(here);
     TRY(ux_workspace_check_directory(chosen, false, &plan->workspace));
-    plan->directory =
-        g_strdup(here && (ux_path_below(here, plan->workspace) ||
-                          ux_path_within_any(here, (const char *const *)options->outside.extras))
-                     ? here
-                     : plan->workspace);
+
+    const char *const *extras = (const char *const *)options->outside.extras;
+    bool is_inside =
+        here && (ux_path_below(here, plan->workspace) || ux_path_within_any(here, extras));
+    plan->directory = g_strdup(is_inside ? here : plan->workspace);
     return 0;
 }
 
 static void choose_home(const struct ux_job_options *options, struct job_plan *plan)
 {
     plan->home = realpath(g_get_home_dir(), NULL);
-    if (!plan->home || is_private(plan->home))
+    if (!plan->home || g_strv_contains(sandbox_private_directories, plan->home))
         return;
     g_ptr_array_add(plan->exposed, plan->home);
     plan->alias = ux_policy_alias(plan->home, plan->workspace, options->outside.extras);
@@ -60,13 +52,11 @@ static void choose_home(const struct ux_job_options *options, struct job_plan *p
 
 static void show_repository(struct job_plan *plan, const char *directory)
 {
-    g_auto(GStrv) places = ux_workspace_git_places(directory);
+    g_autofree char **places = ux_workspace_git_places(directory); /* the plan takes the strings */
 
     for (char **place = places; *place; place++) {
-        char *path = g_strdup(*place);
-
-        g_ptr_array_add(plan->repositories, path);
-        g_ptr_array_add(plan->exposed, path);
+        g_ptr_array_add(plan->repositories, *place);
+        g_ptr_array_add(plan->exposed, *place);
     }
 }
 

@@ -9,7 +9,7 @@
 
 enum {
     DEFAULT_TIMEOUT = 30 * G_USEC_PER_SEC,
-    TERMINAL_CHECK_MICROSECONDS = 200000, /* between checks that uxrun is in the foreground */
+    TERMINAL_CHECK_TIME = G_USEC_PER_SEC / 5, /* between checks that uxrun is in the foreground */
 };
 
 struct question {
@@ -169,10 +169,10 @@ void questions_update(struct questions *questions)
     for (struct question *first; (first = g_queue_peek_head(&questions->waiting));) {
         if (!questions->on_terminal)
             show(questions, first);
-        if (g_get_monotonic_time() < first->deadline) {
-            ux_loop_wake_at(
-                &questions->source,
-                MIN(first->deadline, g_get_monotonic_time() + TERMINAL_CHECK_MICROSECONDS));
+
+        const int64_t now = g_get_monotonic_time();
+        if (now < first->deadline) {
+            ux_loop_wake_at(&questions->source, MIN(first->deadline, now + TERMINAL_CHECK_TIME));
             return;
         }
         settle(questions, first, false, NULL);
@@ -183,11 +183,9 @@ struct questions *questions_new(struct job *job, int socket, struct terminal *te
 {
     struct questions *questions = g_new(struct questions, 1);
 
-    *questions = (struct questions){job,
-                                    terminal,
-                                    socket,
-                                    {ux_server_loop(job->server), receive, questions},
-                                    (int64_t)job->options->limits.answer ?: DEFAULT_TIMEOUT};
+    *questions = (struct questions){job, terminal, socket};
+    questions->source = (struct ux_loop_source){ux_server_loop(job->server), receive, questions};
+    questions->timeout = (int64_t)job->options->limits.answer ?: DEFAULT_TIMEOUT;
     ux_loop_watch(&questions->source, socket, POLLIN);
     ux_server_take_answers(job->server, on_command, questions);
     return questions;

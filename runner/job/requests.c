@@ -293,17 +293,13 @@ int requests_new(struct job *job, struct questions *questions, struct terminal *
     struct ux_worker *worker;
 
     TRY(ux_worker_new(loop, "request", &worker));
-    *ret = g_new(struct requests, 1);
-    **ret =
-        (struct requests){job,
-                          questions,
-                          terminal,
-                          &job->postcommit->broker,
-                          ux_server_audit(job->server),
-                          loop,
-                          worker,
-                          ux_rpc_serve(loop, fd_take(&owned),
-                                       (struct ux_rpc_options){methods, *ret, .is_hostile = true})};
+    struct requests *requests = *ret = g_new(struct requests, 1);
+    const struct ux_rpc_options options = {methods, requests, .is_hostile = true};
+
+    *requests = (struct requests){job, questions, terminal, .loop = loop, .uxd_worker = worker};
+    requests->broker = &job->postcommit->broker;
+    requests->audit = ux_server_audit(job->server);
+    requests->service = ux_rpc_serve(loop, fd_take(&owned), options);
     return 0;
 }
 

@@ -187,8 +187,8 @@ static void on_news(void *context)
     case SANDBOX_LEFTOVER:
         job_leftovers_submit(s->leftovers, &news.leftover);
         break;
-    case SANDBOX_OVERDUE: /* after the judging, which must not count what SIGTERM makes them write
-                           */
+    case SANDBOX_OVERDUE:
+        /* This follows the judging, which must not count what SIGTERM makes the leftovers write. */
         ux_loop_submit(s->loop, NULL, terminate_leftovers, s);
         break;
     case SANDBOX_INTERRUPTED:
@@ -240,14 +240,14 @@ static void before_wait(void *context)
     terminal_watch(s->terminal, !s->stop_signal && !s->is_over);
 }
 
-static int run_loop(struct supervisor *s, int64_t deadline)
+static int run_loop(struct supervisor *s, int64_t time_limit)
 {
     s->sources.signals = (struct ux_loop_source){s->loop, on_signal, s};
     s->sources.time_limit = (struct ux_loop_source){s->loop, on_time_limit, s};
     s->sources.news = (struct ux_loop_source){s->loop, on_news, s};
     s->sources.findings = (struct ux_loop_source){s->loop, on_findings, s};
     ux_loop_watch(&s->sources.signals, s->signals, POLLIN);
-    ux_loop_wake_at(&s->sources.time_limit, deadline);
+    ux_loop_wake_at(&s->sources.time_limit, time_limit ? g_get_monotonic_time() + time_limit : 0);
     ux_loop_watch(&s->sources.news, s->sandbox.channel, POLLIN);
     watch_findings(s, true);
 
@@ -289,8 +289,7 @@ static int start_and_watch(struct supervisor *s)
     release(s);
     s->job->started = true;
     TRY(net_start(net, &network));
-    return run_loop(s, limits->microseconds ? g_get_monotonic_time() + (int64_t)limits->microseconds
-                                            : 0);
+    return run_loop(s, (int64_t)limits->microseconds);
 }
 
 static int conclude(struct job *job, struct sandbox_news news)
@@ -301,8 +300,8 @@ static int conclude(struct job *job, struct sandbox_news news)
         result->status = news.status == -ENOENT ? UX_STATUS_NOT_FOUND : UX_STATUS_CANNOT_RUN;
     if (news.status < 0 && news.status != -ECHILD)
         job->started = false;
-    result->timed_out &=
-        news.status < 0; /* the job may have ended by itself just before it was killed */
+    /* The job may have ended by itself just before it was killed. */
+    result->timed_out &= news.status < 0;
     result->job_status = MAX(news.status, -1);
     return job->killed_by || result->timed_out ? 0 : MIN(news.status, 0);
 }

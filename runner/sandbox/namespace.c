@@ -62,9 +62,8 @@ int namespace_explain(int code)
         const char *path, *bad, *remedy;
     } settings[] = {
         {"/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n",
-         "AppArmor restricts user namespaces here: install Uncaged, link its "
-         "share/uncaged/apparmor "
-         "to /etc/apparmor.d/uncaged, and as root run `apparmor_parser -r` on that"},
+         "AppArmor restricts user namespaces here: install Uncaged, link its share/uncaged/apparmor"
+         " to /etc/apparmor.d/uncaged, and as root run `apparmor_parser -r` on that"},
         {"/proc/sys/kernel/unprivileged_userns_clone", "0\n",
          "user namespaces are turned off: as root, run `sysctl "
          "kernel.unprivileged_userns_clone=1`"},

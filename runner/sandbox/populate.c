@@ -26,9 +26,8 @@ static int make_file(const char *path, const char *text)
 {
     g_autofree char *directory = g_path_get_dirname(path);
 
-    TRY_AS(SYS(g_mkdir_with_parents(directory, 0755)) ?: sandbox_write_file(path, text),
-           "cannot make %s in the job", path);
-    return 0;
+    return TRY_AS(SYS(g_mkdir_with_parents(directory, 0755)) ?: sandbox_write_file(path, text),
+                  "cannot make %s in the job", path);
 }
 
 static int cover(const char *path, const char *with)

@@ -27,14 +27,12 @@ int systemd_connect(sd_bus **ret)
 
 void systemd_close(sd_bus **bus)
 {
-    if (*bus)
-        *bus = systemd_api.bus_flush_close_unref(*bus);
+    g_clear_pointer(bus, systemd_api.bus_flush_close_unref);
 }
 
 void systemd_drop_message(sd_bus_message **message)
 {
-    if (*message)
-        *message = systemd_api.bus_message_unref(*message);
+    g_clear_pointer(message, systemd_api.bus_message_unref);
 }
 
 void systemd_drop_error(sd_bus_error *error)

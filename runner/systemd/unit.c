@@ -1,6 +1,5 @@
 #include "systemd/unit.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "systemd/systemd.h"
@@ -114,9 +113,7 @@ static char *text_of(const struct unit *unit, const char *interface, const char 
 
     systemd_api.bus_get_property_string(unit->bus, SYSTEMD_NAME, unit->path, interface, property,
                                         NULL, &value);
-    char *copy = g_strdup(value ?: "");
-    free(value);
-    return copy;
+    return value ?: g_strdup("");
 }
 
 /* CHOICES has a space before and after each word. */

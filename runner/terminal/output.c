@@ -18,8 +18,7 @@ static const struct {
 
 enum {
     ESCAPE = 033,
-    FLUSH_MAX =
-        1 << 20 /* bytes; without a limit, flushing a job that keeps writing would never end */
+    FLUSH_MAX = 1 << 20 /* bytes, or flushing a job that keeps writing would never end */
 };
 
 struct output {

@@ -8,8 +8,7 @@
 enum {
     CHECK_MICROSECONDS = 100000, /* `fg` sends no signal to a running process, so we poll */
     KEYS_AT_ONCE = 4096,
-    IGNORE_MICROSECONDS =
-        300000, /* keys that come so soon after a question were meant for the job */
+    IGNORE_MICROSECONDS = 300000, /* keys so soon after a question were meant for the job */
 };
 
 struct terminal {
@@ -57,9 +56,9 @@ static int choose_stream(void)
     int best = -1, most = 0;
 
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-        int merit = device_of(fd) ? 1 + 2 * (tcgetpgrp(fd) >= 0) +
-                                        ((fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDWR)
-                                  : 0;
+        const bool is_two_way = (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDWR;
+        const int merit = device_of(fd) ? 1 + 2 * (tcgetpgrp(fd) >= 0) + is_two_way : 0;
+
         best = merit > most ? fd : best;
         most = MAX(merit, most);
     }
@@ -107,11 +106,10 @@ static bool is_in_foreground(const struct terminal *terminal)
  */
 static void copy_modes(const struct terminal *terminal)
 {
+    const bool from_user = is_in_foreground(terminal) && !terminal->is_shared;
     struct termios modes;
 
-    if (tcgetattr(is_in_foreground(terminal) && !terminal->is_shared ? terminal->fd
-                                                                     : terminal->slave,
-                  &modes) < 0)
+    if (tcgetattr(from_user ? terminal->fd : terminal->slave, &modes) < 0)
         return;
     if (terminal->is_shared)
         modes.c_oflag &= ~OPOST; /* the user's terminal still processes everyone's output */
