@@ -26,13 +26,11 @@ static void field_clear(void *field)
 
 bool journal_is_available(void)
 {
-    struct ux_error before = *ux_error();
-    bool there = access("/run/systemd/journal/socket", W_OK) == 0 &&
-                 ux_library_load("libsystemd.so.0", "sd_journal_", (const char *[]){"sendv", NULL},
-                                 &journal) == 0;
+    PRESERVE_ERROR();
 
-    *ux_error() = before;
-    return there;
+    return access("/run/systemd/journal/socket", W_OK) == 0 &&
+           ux_library_load("libsystemd.so.0", "sd_journal_", (const char *[]){"sendv", NULL},
+                           &journal) == 0;
 }
 
 void journal_send(const char *workspace, json_t *record)

@@ -85,9 +85,7 @@ int segments_add(int store)
 
     TRY(segments_list(store, &numbers));
     if (numbers->len == 0) {
-        const int r = DURABLE(mkdirat(store, SEGMENTS_DIRECTORY, 0700));
-
-        TRY(r == -EEXIST ? 0 : r);
+        TRY(durable_ensure_directory(store, SEGMENTS_DIRECTORY));
         TRY(DURABLE(fsync(store)));
     }
 

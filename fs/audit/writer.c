@@ -343,8 +343,7 @@ int ux_audit_conclude(struct ux_audit *audit, const char *outcome, json_t *field
     json_object_update_new(whole, fields);
     if (audit->lost)
         json_object_set_new(whole, "lost", json_integer((json_int_t)audit->lost));
-    audit_add(audit, UX_EVENT_OUTCOME, whole);
-    return audit_flush(audit, true);
+    return ux_audit_record(audit, UX_EVENT_OUTCOME, NULL, whole);
 }
 
 void ux_audit_note_answer(struct ux_audit *audit, bool approved, const char *by, const char *digest,

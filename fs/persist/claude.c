@@ -96,7 +96,7 @@ static bool drop_blanked_variables(json_t *original, json_t *blanked, bool is_en
 static json_t *blank(json_t *settings, bool *has_dropped)
 {
     char *text = json_dumps(settings, JSON_INDENT(2));
-    g_autoptr(GBytes) whole = g_bytes_new_with_free_func(text, text ? strlen(text) : 0, free, text);
+    g_autoptr(GBytes) whole = g_bytes_new_take(text, text ? strlen(text) : 0);
     g_autoptr(GBytes) shown = logins_blank(LOGIN_JSON, whole);
     json_t *blanked = json_loadb(g_bytes_get_data(shown, NULL), g_bytes_get_size(shown), 0, NULL)
                           ?: json_object();

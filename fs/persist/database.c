@@ -65,16 +65,11 @@ static int run(sqlite3 *database, GPtrArray *rows, const char *format, ...)
     return r;
 }
 
-static GPtrArray *rows_new(void)
-{
-    return ux_list_new();
-}
-
 /* The agent's SQLite may be newer than ours, so a schema that we cannot read is not damage. */
 static int check(const char *path)
 {
     AUTO(close_database) sqlite3 *database = NULL;
-    g_autoptr(GPtrArray) faults = rows_new();
+    g_autoptr(GPtrArray) faults = ux_list_new();
 
     TRY(open_database(path, &database));
     TRY(run(database, NULL, "PRAGMA schema_version"));
@@ -122,7 +117,7 @@ static int describe(sqlite3 *database, const char *name, GPtrArray *parts, struc
 /* Creates TABLE, empty, in the database SCHEMA if it is missing there. */
 static int ensure_table(sqlite3 *database, const char *schema, const struct table *table)
 {
-    g_autoptr(GPtrArray) found = rows_new(), creation = rows_new();
+    g_autoptr(GPtrArray) found = ux_list_new(), creation = ux_list_new();
 
     TRY(run(database, found, "SELECT 1 FROM %s.sqlite_schema WHERE name = %Q", schema,
             table->name));
@@ -143,7 +138,7 @@ static int ensure_table(sqlite3 *database, const char *schema, const struct tabl
 /* Adds SHIFT to each foreign key in ours that refers to a row of TABLE listed in temp.taken. */
 static int renumber_references(sqlite3 *database, const struct table *table, const char *shift)
 {
-    g_autoptr(GPtrArray) updates = rows_new();
+    g_autoptr(GPtrArray) updates = ux_list_new();
 
     TRY(run(database, updates,
             "SELECT format('UPDATE ours.\"%%w\" SET \"%%w\" = \"%%w\" + %s WHERE \"%%w\" IN "
@@ -161,7 +156,7 @@ static int renumber_references(sqlite3 *database, const struct table *table, con
 static int renumber(sqlite3 *database, const struct table *table)
 {
     const char *name = table->name, *whole = table->whole, *key = table->key;
-    g_autoptr(GPtrArray) shift = rows_new();
+    g_autoptr(GPtrArray) shift = ux_list_new();
 
     TRY(run(database, NULL,
             "CREATE TEMP TABLE taken AS SELECT %s AS number FROM ours.\"%w\" WHERE %s IN "
@@ -204,7 +199,7 @@ static int visit_tables(sqlite3 *database, GPtrArray *names,
                         int (*visit)(sqlite3 *database, const struct table *table))
 {
     EACH (const char, name, names) {
-        g_autoptr(GPtrArray) parts = rows_new();
+        g_autoptr(GPtrArray) parts = ux_list_new();
         struct table table;
 
         TRY(describe(database, name, parts, &table));
@@ -226,7 +221,7 @@ static int copy_file(const char *from, const char *to)
 /* Applies to the database at MERGED the changes from the database at OLD to that at OURS. */
 static int merge_into(const char *merged, const char *old, const char *ours)
 {
-    g_autoptr(GPtrArray) tables = rows_new();
+    g_autoptr(GPtrArray) tables = ux_list_new();
     AUTO(close_database) sqlite3 *database = NULL;
 
     TRY(open_database(merged, &database));

@@ -50,8 +50,7 @@ json_t *persist_read_json(const char *path)
 int persist_write_json(const char *path, const json_t *object)
 {
     char *text = json_dumps(object, JSON_INDENT(2));
-    g_autoptr(GBytes) bytes =
-        text ? g_bytes_new_with_free_func(text, strlen(text), free, text) : NULL;
+    g_autoptr(GBytes) bytes = text ? g_bytes_new_take(text, strlen(text)) : NULL;
 
     return bytes ? persist_write_file(path, bytes) : -ENOMEM;
 }

@@ -7,14 +7,6 @@ enum part {
     PART_REST,
 };
 
-static bool leads_to_any(const char *path, const char *const *paths)
-{
-    for (; *paths; paths++)
-        if (ux_path_below(*paths, path))
-            return true;
-    return false;
-}
-
 /*
  * Adds to NAMES the entries below DIRECTORY that are within PATHS, and the new directories that
  * have only such entries. Leaves only PART in the image. Returns whether all of DIRECTORY's entries
@@ -30,7 +22,7 @@ static bool divide(struct image_node *directory, const char *path, const char *c
         g_autofree char *child = ux_path_join(path, name->name);
         const bool is_there = ux_path_within_any(child, paths);
         const bool is_ancestor =
-            !is_there && name->node && name->node->names && leads_to_any(child, paths);
+            !is_there && name->node && name->node->names && ux_path_overlaps_any(child, paths);
         const bool persists =
             is_there || (is_ancestor && divide(name->node, child, paths, part, names) &&
                          !name->node->staged.origin && !name->replaced.attr.mode);

@@ -114,11 +114,8 @@ static void add_persistent(struct ux_policy *policy, const struct statement *kee
 {
     g_autofree char *plain = g_strndup(keep->target, strcspn(keep->target, "*"));
     g_autofree char *path = place_resolve(policy, "/", plain);
-    bool commits = false;
 
-    EACH (const char, directory, policy->committed)
-        commits |= ux_path_overlaps(path, directory);
-    if (commits)
+    if (ux_path_overlaps_any(path, UX_STRV(policy->committed)))
         policy->keep_overlap = keep->citation;
     else
         g_ptr_array_add(policy->persistent, g_steal_pointer(&path));
@@ -256,9 +253,8 @@ char *ux_policy_alias(const char *home, const char *workspace, char *const *extr
 {
     g_autofree char *alias = ux_path_join(home, "sandbox");
 
-    for (; extras && *extras; extras++)
-        if (ux_path_overlaps(alias, *extras))
-            return NULL;
+    if (ux_path_overlaps_any(alias, (const char *const *)extras))
+        return NULL;
     return ux_path_overlaps(alias, workspace) ? NULL : g_steal_pointer(&alias);
 }
 

@@ -45,10 +45,8 @@ static bool is_in_repository(const struct inspector *inspector, const char *path
 
 static bool overlaps_repository(const struct inspector *inspector, const char *path)
 {
-    EACH (const char, repository, inspector->repositories)
-        if (ux_path_overlaps(repository, path))
-            return !is_provided_for(inspector->reviewer->rules, path);
-    return false;
+    return ux_path_overlaps_any(path, UX_STRV(inspector->repositories)) &&
+           !is_provided_for(inspector->reviewer->rules, path);
 }
 
 static bool is_on_host(struct base *base, const char *path)

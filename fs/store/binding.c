@@ -161,7 +161,7 @@ static bool leads_to_another(const char *identity, const char *name)
     g_autofree char *path = other && strcmp(other, name) != 0 ? folder_resolve(other, NULL) : NULL;
     AUTO(binding_clear) struct binding binding = path ? binding_read(path) : (struct binding){0};
 
-    return path && g_strv_contains((const char *const *)binding.identities, identity);
+    return path && has(&binding, identity);
 }
 
 int store_index(const char *store, const char *workspace, const char *identity)

@@ -42,9 +42,8 @@ bool ux_host_actions_have(GPtrArray *host_actions, const struct ux_host_action *
 
 GVariant *host_actions_encode(GPtrArray *host_actions)
 {
-    GVariantBuilder list;
+    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(sssb)"));
 
-    g_variant_builder_init(&list, G_VARIANT_TYPE("a(sssb)"));
     if (host_actions)
         EACH (const struct ux_host_action, action, host_actions)
             g_variant_builder_add(&list, "(sssb)", action->verb, action->target, action->ticket,

@@ -247,9 +247,8 @@ static void decode_savepoints(struct record *record, GVariant *stored)
 
 static GVariant *encode_savepoints(const struct record *record)
 {
-    GVariantBuilder list;
+    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(ayuu)"));
 
-    g_variant_builder_init(&list, G_VARIANT_TYPE("a(ayuu)"));
     EACH (const struct savepoint, savepoint, record->savepoints)
         g_variant_builder_add(&list, "(^ayuu)", savepoint->label, savepoint->generation,
                               savepoint->host_actions);
@@ -269,9 +268,8 @@ static void decode_runs(struct record *record, GVariant *stored)
 
 static GVariant *encode_runs(const struct record *record)
 {
-    GVariantBuilder list;
+    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(ayuu)"));
 
-    g_variant_builder_init(&list, G_VARIANT_TYPE("a(ayuu)"));
     EACH (const struct run, run, record->runs)
         g_variant_builder_add(&list, "(^ayuu)", run->command, run->since, run->until);
     return g_variant_builder_end(&list);
@@ -342,9 +340,8 @@ static void put(GVariantBuilder *fields, const char *key, GVariant *value)
 GVariant *record_encode(const struct record *record)
 {
     const struct dropped *dropped = &record->dropped;
-    GVariantBuilder fields;
+    GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
 
-    g_variant_builder_init(&fields, G_VARIANT_TYPE_VARDICT);
     if (record->state == TXN_DROPPED) {
         put(&fields, "summary",
             g_variant_new(SUMMARY, dropped->id, record->stage, record->base, dropped->bytes,

@@ -165,6 +165,9 @@ int record_all(struct store *store, GPtrArray **ret);
 /* Lists the entries of the trash, oldest first. */
 int record_all_dropped(struct store *store, GPtrArray **ret);
 
+/* Lists the transactions, and then the entries of the trash. The caller holds the store's lock. */
+int record_all_with_dropped(struct store *store, GPtrArray **ret);
+
 /* Lists the transactions and the entries of the trash that use STAGE. */
 int record_all_of_stage(struct store *store, uint64_t stage, GPtrArray **ret);
 

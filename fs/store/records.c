@@ -56,6 +56,12 @@ int record_all_dropped(struct store *store, GPtrArray **ret)
     return list(store, (const char[]){CATALOG_TRASH, 0}, 0, ret);
 }
 
+int record_all_with_dropped(struct store *store, GPtrArray **ret)
+{
+    g_assert(store->is_locked && "store lock held");
+    return record_all_of_stage(store, 0, ret);
+}
+
 int record_all_of_stage(struct store *store, uint64_t stage, GPtrArray **ret)
 {
     return list(store, (const char[]){CATALOG_TRANSACTION, CATALOG_TRASH, 0}, stage, ret);

@@ -54,6 +54,14 @@ bool ux_path_overlaps(const char *a, const char *b)
     return ux_path_below(a, b) || ux_path_below(b, a);
 }
 
+bool ux_path_overlaps_any(const char *path, const char *const *others)
+{
+    for (; others && *others; others++)
+        if (ux_path_overlaps(path, *others))
+            return true;
+    return false;
+}
+
 char *ux_path_resolve(const char *path)
 {
     char *real = realpath(path, NULL);

@@ -50,8 +50,10 @@ static void note_reasons(struct ux_audit *audit, GPtrArray *reasons, enum ux_ver
  * showing the changes only the first time. Otherwise a job that is run again in the background
  * could replace the changes that the user has been reading.
  */
-static void record_hold(struct txn *txn, const char *stage, const struct ux_review *review)
+static void record_hold(struct txn *txn, const struct ux_review *review)
 {
+    g_autofree char *stage = record_stage_path(txn->store, txn->record->stage);
+
     note_reasons(txn->audit, is_marked(stage) ? NULL : review->violations, UX_DENY);
     note_reasons(txn->audit, review->holds, UX_ASK);
     if (!marks_is_set(stage, MARK_SHOWN))
@@ -82,22 +84,32 @@ int approval_review(struct txn *txn, struct ux_changes *changes, bool waits, str
     if (waits && !ux_review_objects(ret))
         TRY(review_digest(changes, ret));
     if (*ret->digest)
-        record_hold(txn, stage, ret);
+        record_hold(txn, ret);
     else
         marks_clear(stage, MARK_SHOWN);
     return 0;
 }
 
-static int check_seen(struct ux_changes *changes, const char *stage,
-                      const struct ux_commit_options *options, struct ux_review *review)
+/* Reviews IMAGE, and returns whether OPTIONS approves of exactly these changes. */
+static int review_image(const struct txn *txn, const struct ux_policy *policy, struct image *image,
+                        const struct ux_commit_options *options, struct ux_review *review)
 {
-    g_autofree char *seen = options->digest ? g_strdup(options->digest) : marks_shown(stage);
+    g_autofree char *stage = record_stage_path(txn->store, txn->record->stage);
+    OWNED(ux_changes) changes = NULL;
 
+    if (!policy && !is_marked(stage) && !options->approver)
+        return false;
+    TRY(diff_list(image, &changes));
+    TRY(find_reasons(txn->record, changes, stage, policy, review));
+    if (!options->approver)
+        return false;
+
+    g_autofree char *seen = options->digest ? g_strdup(options->digest) : marks_shown(stage);
     if (!*review->digest)
         TRY(review_digest(changes, review));
     review->is_unseen =
         seen ? g_ascii_strcasecmp(seen, review->digest) != 0 : ux_review_objects(review);
-    return 0;
+    return !review->is_unseen;
 }
 
 static void overrule(struct image *image, struct ux_review *review)
@@ -112,39 +124,22 @@ static void overrule(struct image *image, struct ux_review *review)
 int approval_check_commit(struct txn *txn, struct image *image,
                           const struct ux_commit_options *options, struct ux_review *review)
 {
-    g_autofree char *stage = record_stage_path(txn->store, txn->record->stage);
-    OWNED(ux_changes) changes = NULL;
-
-    if (!txn->policy && !is_marked(stage) && !options->approver)
-        return 0;
-    TRY(diff_list(image, &changes));
-    TRY(find_reasons(txn->record, changes, stage, txn->policy, review));
-    if (options->approver)
-        TRY(check_seen(changes, stage, options, review));
-    if (options->approver && !review->is_unseen) {
+    if (TRY(review_image(txn, txn->policy, image, options, review))) {
         ux_audit_note_answer(txn->audit, true, options->approver, review->digest, NULL);
-        overrule(changes->image, review);
+        overrule(image, review);
     }
     if (ux_review_objects(review))
-        record_hold(txn, stage, review);
+        record_hold(txn, review);
     return 0;
 }
 
 int approval_preview(const struct txn *txn, struct image *image,
                      const struct ux_commit_options *options, struct ux_review *review)
 {
-    g_autofree char *stage = record_stage_path(txn->store, txn->record->stage);
     OWNED(ux_policy) policy = NULL;
-    OWNED(ux_changes) changes = NULL;
 
     TRY(approval_open_policy(txn->store, txn->record, &policy));
-    if (!policy && !is_marked(stage) && !options->approver)
-        return 0;
-    TRY(diff_list(image, &changes));
-    TRY(find_reasons(txn->record, changes, stage, policy, review));
-    if (options->approver)
-        TRY(check_seen(changes, stage, options, review));
-    if (options->approver && !review->is_unseen)
+    if (TRY(review_image(txn, policy, image, options, review)))
         overrule(image, review);
     return 0;
 }
@@ -197,8 +192,7 @@ void approval_note_recovery(const struct store *store, const struct record *reco
     json_t *fields = time_since(start);
 
     json_object_set_new(fields, "detail", json_string(what));
-    audit_add(audit, UX_EVENT_RECOVERY, fields);
-    ux_warn_if(audit_flush(audit, true));
+    ux_warn_if(ux_audit_record(audit, UX_EVENT_RECOVERY, NULL, fields));
 }
 
 int approval_save_persistent(struct txn *txn, const struct image *committed, bool is_held)

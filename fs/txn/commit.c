@@ -215,10 +215,8 @@ int txn_commit_generation(struct txn *txn, uint32_t generation,
     result->has_rest = committer.has_rest;
     result->dropped = committer.dropped;
     result->scratch = g_steal_pointer(&committer.places);
-    if (!committer.has_rest &&
-        (reading->image->has_scratch || base_layers(reading->base)->len > 0) &&
-        approval_save_persistent(txn, reading->image, false) < 0)
-        ux_warn("%s", ux_error()->message);
+    if (!committer.has_rest && (reading->image->has_scratch || base_layers(reading->base)->len > 0))
+        ux_warn_if(approval_save_persistent(txn, reading->image, false));
     return 0;
 }
 
@@ -257,9 +255,8 @@ int txn_commit_and_end(struct txn *txn, const struct ux_commit_options *options,
 {
     TRY(publish_run(txn->store, commit_and_end,
                     &(struct ending){txn, options, after_commit, result}, result));
-    if (result->has_rest && result->revision && txn->record->sources &&
-        publish_repin(txn->store, txn->record->name) < 0)
-        ux_warn("%s", ux_error()->message);
+    if (result->has_rest && result->revision && txn->record->sources)
+        ux_warn_if(publish_repin(txn->store, txn->record->name));
     return 0;
 }
 

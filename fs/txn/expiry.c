@@ -100,16 +100,6 @@ int trash_empty(struct store *store, uint64_t seconds, bool is_dry, uint64_t *co
     return 0;
 }
 
-static int reset_expiry(struct store *store, uint64_t id, int64_t now, struct catalog_edit *edit)
-{
-    OWNED(record) entry = NULL;
-
-    TRY(record_get_dropped(store, id, &entry));
-    entry->dropped.expires = now + TRASH_SECONDS;
-    record_set(edit, entry);
-    return 0;
-}
-
 static int expire(struct store *store)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
@@ -122,7 +112,11 @@ static int expire(struct store *store)
         const struct dropped_summary *entry = ENTRY(index, i);
 
         if (now > entry->expires + MOST_OVERDUE || entry->expires > now + TRASH_SECONDS + DAY) {
-            TRY(reset_expiry(store, entry->id, now, &edit));
+            OWNED(record) record = NULL;
+
+            TRY(record_get_dropped(store, entry->id, &record));
+            record->dropped.expires = now + TRASH_SECONDS;
+            record_set(&edit, record);
         } else if (now >= entry->expires) {
             TRY(remove_entry(store, entry->id, "it expired"));
             any = true;

@@ -44,9 +44,7 @@ bool recovery_run_one(struct store *store, const struct record *record)
                                                  : txn_set_state(txn, TXN_INTERRUPTED, NULL);
 
     /* One transaction's trouble must not keep the user from the others, or from aborting it. */
-    if (r < 0)
-        ux_warn("%s", ux_error()->message);
-    else
+    if (ux_warn_if(r) >= 0)
         approval_note_recovery(
             store, record,
             record->state == TXN_MOUNTED ? "a mount's server died" : "a run was cut short", start);

@@ -7,8 +7,7 @@ static void note(struct ux_audit *audit, enum ux_event_kind kind, const char *la
     json_t *fields = json_object();
 
     ux_json_set_bytes(fields, "target", label);
-    audit_add(audit, kind, fields);
-    ux_warn_if(audit_flush(audit, true));
+    ux_warn_if(ux_audit_record(audit, kind, NULL, fields));
 }
 
 int txn_add_savepoint(struct txn *txn, const char *label, uint32_t generation)

@@ -57,20 +57,8 @@ static char *retire(int stages, const char *name)
     return renameat(stages, name, stages, garbage) == 0 ? g_steal_pointer(&garbage) : NULL;
 }
 
-enum use {
-    USE_ROWS = 1 << 0,
-    USE_BASE = 1 << 1,
-};
-
-static void add_use(GHashTable *uses, uint64_t stage, enum use use)
-{
-    void *key = GSIZE_TO_POINTER(stage);
-    g_hash_table_insert(uses, key,
-                        GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(uses, key)) | use));
-}
-
-/* Fills USES, which maps each stage's number to the enum use flags that the records need. */
-static int find_uses(struct store *store, GHashTable *uses)
+/* Fills two sets with the numbers of the stages whose ROWS, and whose BASES, some record needs. */
+static int find_uses(struct store *store, GHashTable *rows, GHashTable *bases)
 {
     g_autoptr(GPtrArray) records = NULL;
     g_autoptr(GArray) trash = NULL;
@@ -78,36 +66,38 @@ static int find_uses(struct store *store, GHashTable *uses)
     TRY(record_all(store, &records));
     TRY(record_summarize_dropped(store, &trash));
     EACH (const struct record, record, records) {
-        add_use(uses, record->stage, USE_ROWS);
-        add_use(uses, record->base, USE_BASE);
+        g_hash_table_add(rows, GSIZE_TO_POINTER(record->stage));
+        g_hash_table_add(bases, GSIZE_TO_POINTER(record->base));
     }
     for (unsigned i = 0; i < trash->len; i++) {
-        add_use(uses, g_array_index(trash, struct dropped_summary, i).stage, USE_ROWS);
-        add_use(uses, g_array_index(trash, struct dropped_summary, i).base, USE_BASE);
+        const struct dropped_summary *entry = &g_array_index(trash, struct dropped_summary, i);
+
+        g_hash_table_add(rows, GSIZE_TO_POINTER(entry->stage));
+        g_hash_table_add(bases, GSIZE_TO_POINTER(entry->base));
     }
     return 0;
 }
 
 void sweep_stages(struct store *store, bool wait)
 {
-    g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL), bases = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) names = NULL;
     g_autoptr(GPtrArray) slow = g_ptr_array_new_null_terminated(0, g_free, true);
     AUTO_FD stages = ux_path_open(store->fd, "stages", O_RDONLY | O_DIRECTORY);
 
     g_assert(store->is_locked && "store lock held");
-    if (stages < 0 || find_uses(store, uses) < 0 || file_list(stages, &names) < 0)
+    if (stages < 0 || find_uses(store, rows, bases) < 0 || file_list(stages, &names) < 0)
         return;
     EACH (const struct listed, listed, names) {
-        const unsigned use = GPOINTER_TO_UINT(
-            g_hash_table_lookup(uses, GSIZE_TO_POINTER(g_ascii_strtoull(listed->name, NULL, 10))));
-        AUTO_FD stage =
-            use & USE_ROWS ? -1 : ux_path_open(stages, listed->name, O_RDONLY | O_DIRECTORY);
+        const void *number = GSIZE_TO_POINTER(g_ascii_strtoull(listed->name, NULL, 10));
 
+        if (g_hash_table_contains(rows, number))
+            continue;
+        AUTO_FD stage = ux_path_open(stages, listed->name, O_RDONLY | O_DIRECTORY);
         if (stage < 0 || flock(stage, LOCK_EX | LOCK_NB) < 0)
             continue;
         stage_remove(stage); /* at once, since the disk may be short of its space */
-        if (use & USE_BASE)
+        if (g_hash_table_contains(bases, number))
             continue;
         char *garbage = !wait && is_slow(stage, listed->name) ? retire(stages, listed->name) : NULL;
 

@@ -26,13 +26,11 @@ static int rewrite_stage(struct store *store, const struct record *record,
 
 static int rewrite_stages(struct store *store, const struct relocation *relocation)
 {
-    g_autoptr(GPtrArray) open = NULL, dropped = NULL;
+    g_autoptr(GPtrArray) records = NULL;
     g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
 
-    TRY(record_all(store, &open));
-    TRY(record_all_dropped(store, &dropped));
-    g_ptr_array_extend_and_steal(open, g_steal_pointer(&dropped));
-    EACH (const struct record, record, open)
+    TRY(record_all_with_dropped(store, &records));
+    EACH (const struct record, record, records)
         if (g_hash_table_add(done, GSIZE_TO_POINTER(record->stage)))
             TRY(rewrite_stage(store, record, relocation));
     return 0;

@@ -64,19 +64,6 @@ static void move_record(const struct relocation *relocation, struct record *reco
     }
 }
 
-static int move_records(struct store *store, int (*list)(struct store *, GPtrArray **),
-                        const struct relocation *relocation, struct catalog_edit *edit)
-{
-    g_autoptr(GPtrArray) records = NULL;
-
-    TRY(list(store, &records));
-    EACH (struct record, record, records) {
-        move_record(relocation, record);
-        record_set(edit, record);
-    }
-    return 0;
-}
-
 static int move_plans(struct store *store, enum catalog_kind kind,
                       const struct relocation *relocation, struct catalog_edit *edit)
 {
@@ -96,8 +83,13 @@ static int move_plans(struct store *store, enum catalog_kind kind,
 int move_rewrite_catalog(struct store *store, const struct relocation *relocation,
                          struct catalog_edit *edit)
 {
-    TRY(move_records(store, record_all, relocation, edit));
-    TRY(move_records(store, record_all_dropped, relocation, edit));
+    g_autoptr(GPtrArray) records = NULL;
+
+    TRY(record_all_with_dropped(store, &records));
+    EACH (struct record, record, records) {
+        move_record(relocation, record);
+        record_set(edit, record);
+    }
     TRY(move_plans(store, CATALOG_JOURNAL, relocation, edit));
     TRY(move_plans(store, CATALOG_UNSETTLED, relocation, edit));
     return migration_move_revisions(store, relocation, edit);

@@ -115,8 +115,10 @@ int ux_source_add(struct ux_workspace *workspace, const struct ux_source_options
     return r;
 }
 
+/* Lists the source at PATH, or all sources if PATH is NULL. Takes the store's lock. */
 static int choose(struct store *store, const char *path, GPtrArray **ret)
 {
+    STORE_LOCK(store);
     TRY(catalog_all(store, CATALOG_SOURCE, ret));
     for (unsigned i = (*ret)->len; path && i-- > 0;)
         if (g_strcmp0(spec_text((*ret)->pdata[i], "path"), ux_path_below(path, store->workspace)) !=
@@ -137,12 +139,6 @@ static bool has_source(const struct record *transaction, GVariant *spec)
             return true;
     }
     return false;
-}
-
-static int lock_and_choose(struct store *store, const char *path, GPtrArray **ret)
-{
-    STORE_LOCK(store);
-    return choose(store, path, ret);
 }
 
 /* Returns a descriptor that holds the CHOSEN source's lock, and gives the source's current spec. */
@@ -186,7 +182,7 @@ int ux_source_remove(struct ux_workspace *workspace, const char *path)
     g_autoptr(GPtrArray) specs = NULL;
     g_autoptr(GVariant) spec = NULL;
 
-    TRY(lock_and_choose(store, path, &specs));
+    TRY(choose(store, path, &specs));
     AUTO_FD lock = TRY(lock_source(store, specs->pdata[0], &spec));
     TRY(detach(store, spec));
 
@@ -217,7 +213,7 @@ int ux_source_update(struct ux_workspace *workspace, const char *path)
 {
     g_autoptr(GPtrArray) specs = NULL;
 
-    TRY(lock_and_choose(workspace->store, path, &specs));
+    TRY(choose(workspace->store, path, &specs));
     EACH (GVariant, spec, specs)
         TRY(update(workspace->store, spec));
     return 0;
@@ -252,7 +248,7 @@ int ux_source_push(struct ux_workspace *workspace, const char *path, bool drops)
     g_autoptr(GPtrArray) specs = NULL;
     int left = 0;
 
-    TRY(lock_and_choose(workspace->store, path, &specs));
+    TRY(choose(workspace->store, path, &specs));
     ux_commit_block_signals();
     EACH (GVariant, spec, specs)
         if (TRY(has_pending(workspace->store, spec)))
@@ -292,7 +288,7 @@ int ux_source_list(struct ux_workspace *workspace, json_t **ret)
     g_autoptr(GPtrArray) specs = NULL;
 
     STORE_LOCK(workspace->store);
-    TRY(choose(workspace->store, NULL, &specs));
+    TRY(catalog_all(workspace->store, CATALOG_SOURCE, &specs));
     EACH (GVariant, spec, specs) {
         g_autofree char *failure = spec_last_failure(spec, workspace->store->path);
         g_autoptr(GVariant) pending = NULL;

@@ -22,6 +22,9 @@ size_t ux_path_longest(const char *path, const char *const *tops);
 /* Whether either path is within the other. */
 bool ux_path_overlaps(const char *a, const char *b);
 
+/* Whether PATH overlaps one of OTHERS. OTHERS is a NULL-terminated list, or NULL for none. */
+bool ux_path_overlaps_any(const char *path, const char *const *others);
+
 /* Resolves the symbolic links in as much of the absolute PATH as exists. Free with g_free(). */
 char *ux_path_resolve(const char *path);
 
