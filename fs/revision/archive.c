@@ -68,10 +68,9 @@ int archive_open(struct store *store, struct archive **ret)
         .frozen = new_numbered((GDestroyNotify)base_close),
         .seen = new_numbered((GDestroyNotify)tree_entry_unref),
         .unwound = tree_entry_table_new(NULL),
-        .places = g_hash_table_new_full(digest_hash, digest_equal, g_free,
-                                        (GDestroyNotify)tree_entry_unref),
+        .places = digest_table_new((GDestroyNotify)tree_entry_unref),
         .searched = new_numbered(NULL),
-        .fingerprints = g_hash_table_new_full(digest_hash, digest_equal, g_free, g_free),
+        .fingerprints = digest_table_new(g_free),
     };
     int r =
         archive->reader_lock < 0 ? archive->reader_lock : SYS(flock(archive->reader_lock, LOCK_SH));

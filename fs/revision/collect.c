@@ -94,18 +94,17 @@ static void mark_tree(struct marker *marker, struct tree_entry *entry)
         mark_notes(marker, entry);
 }
 
-/* A revision that is made later can name only objects that the present revisions name. */
-static int begin(struct store *store, struct marker *ret)
+/*
+ * Opens the marker's archive, and marks all that its revisions name. A revision that is made later
+ * can name only those objects. BYTES, unless NULL, gains the size of each revision, newest first.
+ */
+static int mark_all(struct store *store, struct marker *marker, GArray *bytes)
 {
-    ret->live = g_hash_table_new_full(digest_hash, digest_equal, g_free, NULL);
-    return archive_open_all(store, &ret->archive);
-}
-
-/* BYTES, unless NULL, gains the size of each revision, the newest first. */
-static int mark_all(struct marker *marker, GArray *bytes)
-{
-    struct archive *archive = marker->archive;
     struct versions *versions, *previous;
+
+    marker->live = digest_table_new(NULL);
+    TRY(archive_open_all(store, &marker->archive));
+    struct archive *archive = marker->archive;
 
     TRY(archive_versions(archive, archive->last, &versions));
     mark_tree(marker, versions->state);
@@ -131,8 +130,7 @@ int packer_measure(struct store *store)
     g_autoptr(GArray) bytes = g_array_new(false, false, sizeof(uint64_t));
     uint64_t first, last, total = 0;
 
-    TRY(begin(store, &marker));
-    TRY(mark_all(&marker, bytes));
+    TRY(mark_all(store, &marker, bytes));
     STORE_LOCK(store);
     TRY(revision_range(store, &first, &last));
     for (uint64_t revision = first; revision <= last; revision++) {
@@ -152,30 +150,27 @@ int packer_measure(struct store *store)
     return catalog_write(store, &edit);
 }
 
-static int open_packs(struct store *store, bool *has_garbage, struct packs **ret)
+/* Returns whether gc has left garbage, and clears the record of that. */
+static int open_packs(struct store *store, struct packs **ret)
 {
     g_autoptr(GVariant) garbage = NULL;
 
     STORE_LOCK(store);
     TRY(catalog_get(store, CATALOG_COUNTERS, "garbage", &garbage));
-    *has_garbage = garbage != NULL;
     if (garbage)
         TRY(catalog_put(store, CATALOG_COUNTERS, "garbage", NULL));
     const int r = packs_open(store, ret);
-    return r < 0 ? store_fail(store, r, "the packs") : 0;
+    return r < 0 ? store_fail(store, r, "the packs") : garbage != NULL;
 }
 
 int packer_collect(struct store *store, unsigned percent)
 {
     AUTO(marker_clear) struct marker marker = {0};
     OWNED(packs) packs = NULL;
-    bool has_garbage = false;
+    const bool has_garbage = TRY(open_packs(store, &packs));
 
-    TRY(open_packs(store, &has_garbage, &packs));
-    if (has_garbage || percent == 0) {
-        TRY(begin(store, &marker));
-        TRY(mark_all(&marker, NULL));
-    }
+    if (has_garbage || percent == 0)
+        TRY(mark_all(store, &marker, NULL));
     if (marker.is_damaged)
         ux_notify("no pack is removed while history is damaged; see `uxfs fsck`");
     const int r = packs_repack(packs, store, marker.is_damaged ? NULL : marker.live, percent);

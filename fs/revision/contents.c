@@ -172,10 +172,8 @@ static int read_chunks(struct content_reader *base, void *buffer, size_t size, u
             memset(to, 0, length);
         } else {
             TRY(load_chunk(reader, i));
-            memcpy(to,
-                   (const char *)g_bytes_get_data(reader->bytes, NULL) + offset -
-                       start_of(reader, i),
-                   length);
+            const char *bytes = g_bytes_get_data(reader->bytes, NULL);
+            memcpy(to, bytes + (offset - start_of(reader, i)), length);
         }
         to += length;
         offset += length;

@@ -41,6 +41,10 @@ static inline guint digest_hash(const void *digest)
     return hash;
 }
 
+/* A hash table that owns its keys, which are digests. FREE_VALUE may be NULL, as for a set. */
+#define digest_table_new(free_value)                                                               \
+    g_hash_table_new_full(digest_hash, digest_equal, g_free, free_value)
+
 static inline bool digest_is_zero(const struct digest *digest)
 {
     return digest_equal(digest, &(struct digest){0});

@@ -32,11 +32,10 @@ static int note_place(void *context, const char *path, struct tree_entry *unused
     if (!entry || !S_ISREG(entry->attr.mode) || entry->storage == STORAGE_UNKNOWN)
         return 0;
     const struct digest identity = tree_entry_identify(entry), inode = identify_inode(entry);
-    struct tree_entry *place =
-        search->base && (entry->storage == STORAGE_UNSAVED || entry->storage == STORAGE_SPOOL)
-            ? archive_locate_in(search->base, path, entry)
-            : NULL;
+    struct tree_entry *place = NULL;
 
+    if (search->base && (entry->storage == STORAGE_UNSAVED || entry->storage == STORAGE_SPOOL))
+        place = archive_locate_in(search->base, path, entry);
     if (!place && entry->storage != STORAGE_UNSAVED)
         place = tree_entry_ref(entry);
     if (place && place->storage != STORAGE_SPOOL)

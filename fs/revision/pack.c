@@ -94,8 +94,7 @@ int pack_begin(int directory, struct pack **ret)
     const int fd = TRY(ux_path_open(directory, PACK_UNFINISHED, O_RDWR | O_CREAT | O_TRUNC));
 
     *ret = g_new(struct pack, 1);
-    **ret = (struct pack){
-        .fd = fd, .unfinished = g_hash_table_new_full(digest_hash, digest_equal, g_free, NULL)};
+    **ret = (struct pack){.fd = fd, .unfinished = digest_table_new(NULL)};
     return 0;
 }
 

@@ -51,27 +51,26 @@ static void file_free(void *file)
     g_free(file);
 }
 
-static void add_changed(struct quick_scan *quick_scan, const char *path, struct tree_entry *entry)
+static void add_changed(struct quick_scan *scan, const char *path, struct tree_entry *entry)
 {
     struct scanned_file *file = g_malloc(sizeof *file + strlen(path) + 1);
 
     file->entry = tree_entry_ref(entry);
     memcpy(file->path, path, strlen(path) + 1);
-    g_ptr_array_add(quick_scan->changed, file);
+    g_ptr_array_add(scan->changed, file);
 }
 
-static bool is_over(struct quick_scan *quick_scan)
+static bool is_over(struct quick_scan *scan)
 {
-    return quick_scan->looks >= atomic_load(&quick_scan->limit) ||
-           quick_scan->records >= RECORDS_MAX;
+    return scan->looks >= atomic_load(&scan->limit) || scan->records >= RECORDS_MAX;
 }
 
-static struct visit *new_visit(const struct quick_scan *quick_scan, const struct visit *parent,
+static struct visit *new_visit(const struct quick_scan *scan, const struct visit *parent,
                                const char *path, struct tree_entry *directory)
 {
     const struct visit visit = {directory, parent->source,
                                 parent->is_rebuildable ||
-                                    scan_is_rebuildable(quick_scan->options.workspace, path),
+                                    scan_is_rebuildable(scan->options.workspace, path),
                                 g_strdup(path)};
 
     directory->storage = STORAGE_UNKNOWN;
@@ -81,7 +80,7 @@ static struct visit *new_visit(const struct quick_scan *quick_scan, const struct
 /*
  * Adds the entry NAME of the open directory FD to LISTING, and a visit to BELOW for a subdirectory.
  */
-static int look(struct quick_scan *quick_scan, const struct visit *visit, int fd, const char *name,
+static int look(struct quick_scan *scan, const struct visit *visit, int fd, const char *name,
                 struct tree_entry *listing, GPtrArray *below)
 {
     g_autofree char *path = ux_path_join(visit->path, name);
@@ -89,40 +88,38 @@ static int look(struct quick_scan *quick_scan, const struct visit *visit, int fd
     struct source *source;
     struct attr attr;
 
-    quick_scan->looks++;
-    TRY(base_lookup(quick_scan->base, visit->source, fd, path, &attr, &source));
-    const bool is_changed = !listing->is_unsure || attr.ctime > quick_scan->since;
+    scan->looks++;
+    TRY(base_lookup(scan->base, visit->source, fd, path, &attr, &source));
+    const bool is_changed = !listing->is_unsure || attr.ctime > scan->since;
 
     if (!is_changed && !S_ISDIR(attr.mode))
         return 0;
-    quick_scan->records += is_changed;
-    TRY(scan_describe(quick_scan->base, source, is_changed || source != visit->source ? fd : -1,
-                      path, &attr, &entry));
+    scan->records += is_changed;
+    TRY(scan_describe(scan->base, source, is_changed || source != visit->source ? fd : -1, path,
+                      &attr, &entry));
     if (tree_entry_is_directory(entry) && source != visit->source)
         entry->is_partial = true;
     else if (tree_entry_is_directory(entry))
-        g_ptr_array_add(below, new_visit(quick_scan, visit, path, entry));
-    else if (entry && entry->storage == STORAGE_UNSAVED && attr.ctime > quick_scan->since &&
+        g_ptr_array_add(below, new_visit(scan, visit, path, entry));
+    else if (entry && entry->storage == STORAGE_UNSAVED && attr.ctime > scan->since &&
              (!visit->is_rebuildable || derived_has_precious_name(path)))
-        add_changed(quick_scan, path, entry);
+        add_changed(scan, path, entry);
     tree_entry_set_child(listing, name, entry);
     return 0;
 }
 
 /* The directory stays unknown unless all of its entries are looked at. */
-static int enter(struct quick_scan *quick_scan, const struct visit *visit)
+static int enter(struct quick_scan *scan, const struct visit *visit)
 {
     struct tree_entry *directory = visit->directory;
     OWNED(tree_entry) listing = tree_entry_new(&directory->attr, 0);
     g_autoptr(GPtrArray) names = NULL, below = g_ptr_array_new_with_free_func(visit_free);
-    AUTO_FD fd = TRY(base_open_directory(quick_scan->base, visit->source, visit->path));
+    AUTO_FD fd = TRY(base_open_directory(scan->base, visit->source, visit->path));
 
-    listing->is_unsure = directory->attr.ctime <= quick_scan->since;
+    listing->is_unsure = directory->attr.ctime <= scan->since;
     TRY(file_list(fd, &names));
     EACH (const struct listed, listed, names) {
-        const int r = is_over(quick_scan)
-                          ? -E2BIG
-                          : look(quick_scan, visit, fd, listed->name, listing, below);
+        const int r = is_over(scan) ? -E2BIG : look(scan, visit, fd, listed->name, listing, below);
 
         TRY(r == -ENOENT ? 0 : r);
     }
@@ -131,14 +128,14 @@ static int enter(struct quick_scan *quick_scan, const struct visit *visit)
     directory->is_unsure = listing->is_unsure;
     directory->storage = STORAGE_NONE;
     EACH (struct visit, next, below)
-        g_queue_push_tail(&quick_scan->waiting[next->is_rebuildable], next);
+        g_queue_push_tail(&scan->waiting[next->is_rebuildable], next);
     g_ptr_array_set_free_func(below, NULL);
     return 0;
 }
 
-static struct visit *take_next(struct quick_scan *quick_scan)
+static struct visit *take_next(struct quick_scan *scan)
 {
-    return g_queue_pop_head(&quick_scan->waiting[0]) ?: g_queue_pop_head(&quick_scan->waiting[1]);
+    return g_queue_pop_head(&scan->waiting[0]) ?: g_queue_pop_head(&scan->waiting[1]);
 }
 
 /* Drops the directories in which nothing has changed, and returns whether ENTRY is one. */
@@ -154,80 +151,80 @@ static bool prune(struct tree_entry *entry)
     return entry->is_unsure && g_tree_nnodes(entry->children) == 0;
 }
 
-static int walk(struct quick_scan *quick_scan)
+static int walk(struct quick_scan *scan)
 {
-    const char *workspace = quick_scan->options.workspace;
+    const char *workspace = scan->options.workspace;
     struct visit above = {0};
     OWNED(tree_entry) root = NULL;
     struct attr attr;
 
-    TRY(base_open(&quick_scan->options, &quick_scan->base));
-    TRY(base_find(quick_scan->base, workspace, &attr, &above.source));
-    TRY(scan_path(quick_scan->base, workspace, false, &root));
+    TRY(base_open(&scan->options, &scan->base));
+    TRY(base_find(scan->base, workspace, &attr, &above.source));
+    TRY(scan_path(scan->base, workspace, false, &root));
     if (!tree_entry_is_directory(root))
         return -ENOTDIR;
     root->is_partial = false;
-    for (struct visit *visit = new_visit(quick_scan, &above, workspace, root); visit;
-         visit = take_next(quick_scan)) {
-        if (!is_over(quick_scan) && visit->directory->attr.size <= DIRECTORY_MAX &&
-            enter(quick_scan, visit) == -EACCES) {
+    for (struct visit *visit = new_visit(scan, &above, workspace, root); visit;
+         visit = take_next(scan)) {
+        if (!is_over(scan) && visit->directory->attr.size <= DIRECTORY_MAX &&
+            enter(scan, visit) == -EACCES) {
             visit->directory->storage = STORAGE_NONE;
             visit->directory->is_partial = true;
         }
         visit_free(visit);
     }
     prune(root);
-    quick_scan->top = tree_entry_new_top();
-    tree_entry_set_child(quick_scan->top, TREE_WORKSPACE, g_steal_pointer(&root));
+    scan->top = tree_entry_new_top();
+    tree_entry_set_child(scan->top, TREE_WORKSPACE, g_steal_pointer(&root));
     return 0;
 }
 
 static void *run(void *pointer)
 {
-    struct quick_scan *quick_scan = pointer;
+    struct quick_scan *scan = pointer;
 
-    walk(quick_scan);
-    base_close(quick_scan->base);
+    walk(scan);
+    base_close(scan->base);
     return NULL;
 }
 
 struct quick_scan *quick_scan_start(const struct base_options *options, int64_t since)
 {
-    struct quick_scan *quick_scan = g_new0(struct quick_scan, 1);
+    struct quick_scan *scan = g_new0(struct quick_scan, 1);
 
-    quick_scan->options = *options;
-    quick_scan->since = since;
-    quick_scan->changed = g_ptr_array_new_with_free_func(file_free);
-    atomic_init(&quick_scan->limit, UINT64_MAX);
-    quick_scan->thread = g_thread_new("glance", run, quick_scan);
-    return quick_scan;
+    scan->options = *options;
+    scan->since = since;
+    scan->changed = g_ptr_array_new_with_free_func(file_free);
+    atomic_init(&scan->limit, UINT64_MAX);
+    scan->thread = g_thread_new("glance", run, scan);
+    return scan;
 }
 
-int64_t quick_scan_since(const struct quick_scan *quick_scan)
+int64_t quick_scan_since(const struct quick_scan *scan)
 {
-    return quick_scan->since;
+    return scan->since;
 }
 
-static struct tree_entry *stop(struct quick_scan *quick_scan, uint64_t limit, GPtrArray **changed)
+static struct tree_entry *stop(struct quick_scan *scan, uint64_t limit, GPtrArray **changed)
 {
-    atomic_store(&quick_scan->limit, limit);
-    g_thread_join(quick_scan->thread);
-    struct tree_entry *top = quick_scan->top;
+    atomic_store(&scan->limit, limit);
+    g_thread_join(scan->thread);
+    struct tree_entry *top = scan->top;
 
-    *changed = quick_scan->changed;
-    g_free(quick_scan);
+    *changed = scan->changed;
+    g_free(scan);
     return top;
 }
 
-struct tree_entry *quick_scan_finish(struct quick_scan *quick_scan, GPtrArray **changed)
+struct tree_entry *quick_scan_finish(struct quick_scan *scan, GPtrArray **changed)
 {
-    return stop(quick_scan, quick_scan->since ? LOOKS_MIN : RECORDS_MAX, changed);
+    return stop(scan, scan->since ? LOOKS_MIN : RECORDS_MAX, changed);
 }
 
-void quick_scan_cancel(struct quick_scan *quick_scan)
+void quick_scan_cancel(struct quick_scan *scan)
 {
     g_autoptr(GPtrArray) changed = NULL;
 
-    if (quick_scan)
-        tree_entry_unref(stop(quick_scan, 0, &changed));
+    if (scan)
+        tree_entry_unref(stop(scan, 0, &changed));
 }

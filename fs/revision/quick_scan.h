@@ -16,7 +16,7 @@ struct quick_scan;
 
 /* The strings of OPTIONS must outlive the scan. SINCE is the time of the revision before, or 0. */
 struct quick_scan *quick_scan_start(const struct base_options *options, int64_t since);
-int64_t quick_scan_since(const struct quick_scan *quick_scan);
+int64_t quick_scan_since(const struct quick_scan *scan);
 
 /* A file that has changed since, so that history may lack its contents. */
 struct scanned_file {
@@ -28,5 +28,5 @@ struct scanned_file {
  * Ends the scan and frees it. Returns the top of the tree, or NULL if the scan failed. *CHANGED
  * gets an array of struct scanned_file.
  */
-struct tree_entry *quick_scan_finish(struct quick_scan *quick_scan, GPtrArray **changed);
-void quick_scan_cancel(struct quick_scan *quick_scan); /* accepts NULL */
+struct tree_entry *quick_scan_finish(struct quick_scan *scan, GPtrArray **changed);
+void quick_scan_cancel(struct quick_scan *scan); /* accepts NULL */

@@ -6,9 +6,7 @@
 
 struct saver saver_begin(struct archive *archive)
 {
-    return (struct saver){archive,
-                          .packed = g_hash_table_new_full(digest_hash, digest_equal, g_free,
-                                                          (GDestroyNotify)tree_entry_unref)};
+    return (struct saver){archive, .packed = digest_table_new((GDestroyNotify)tree_entry_unref)};
 }
 
 void saver_clear(struct saver *saver)
@@ -159,14 +157,15 @@ static int pack_directory(struct saver *saver, const char *path, struct tree_ent
         old = NULL;
     is_rebuildable |= path && scan_is_rebuildable(archive->store->workspace, path);
     EACH_CHILD (name, child, directory) {
+        struct tree_entry *earlier = tree_entry_child(old, name);
+
         /* The entry is shared with OLD, which is stored already, and must not change. */
-        if (child == tree_entry_child(old, name) && !S_ISDIR(child->attr.mode))
+        if (child == earlier && !S_ISDIR(child->attr.mode))
             continue;
         g_autofree char *below = overlay_join(archive->store->workspace, path, name);
 
-        TRY(S_ISDIR(child->attr.mode)
-                ? pack_directory(saver, below, child, tree_entry_child(old, name), is_rebuildable)
-                : pack_leaf(saver, below, child, tree_entry_child(old, name), is_rebuildable));
+        TRY(S_ISDIR(child->attr.mode) ? pack_directory(saver, below, child, earlier, is_rebuildable)
+                                      : pack_leaf(saver, below, child, earlier, is_rebuildable));
     }
     const int r = tree_entry_store(archive->packs, directory);
     return r < 0 ? fail_to_pack(saver, r, path ?: archive->store->workspace) : 0;
@@ -243,7 +242,7 @@ static int rescue(void *context, const char *path, struct tree_entry *old, struc
 int saver_rescue(struct saver *saver, struct tree_entry *old, struct tree_entry *new,
                  struct tree_entry *displaced, struct base *frozen)
 {
-    g_autoptr(GHashTable) staying = g_hash_table_new_full(digest_hash, digest_equal, g_free, NULL);
+    g_autoptr(GHashTable) staying = digest_table_new(NULL);
     g_autoptr(GHashTable) inodes = tree_entry_table_new(NULL);
     struct rescuer rescuer = {saver, frozen, .inodes = inodes};
 

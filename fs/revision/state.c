@@ -43,7 +43,8 @@ static int unwind(struct packs *packs, struct tree_entry *seen, struct tree_entr
     return 0;
 }
 
-static int describe_error(struct archive *archive, int r)
+/* Returns R, after describing it if it is an error in reading a tree. */
+static int describe(struct archive *archive, int r)
 {
     return contents_check(r, archive->store->workspace);
 }
@@ -89,12 +90,9 @@ static int observe_live(struct archive *archive, uint64_t revision, struct tree_
 
         TRY(archive_versions(archive, later, &versions));
         if (!seen) {
-            TRY(describe_error(archive,
-                               versions_index_files(packs, versions->before, archive->unwound)));
-            TRY(describe_error(archive,
-                               versions_index_files(packs, versions->after, archive->unwound)));
-            TRY(describe_error(archive,
-                               unwind(packs, *ret, versions->before, versions->after, &seen)));
+            TRY(describe(archive, versions_index_files(packs, versions->before, archive->unwound)));
+            TRY(describe(archive, versions_index_files(packs, versions->after, archive->unwound)));
+            TRY(describe(archive, unwind(packs, *ret, versions->before, versions->after, &seen)));
             g_hash_table_insert(archive->seen, GSIZE_TO_POINTER(later - 1), seen);
         }
         *ret = seen;
@@ -170,15 +168,13 @@ static int derive(struct archive *archive, struct versions *versions, const stru
     OWNED(tree_entry) state = NULL;
     int64_t until;
 
-    TRY(describe_error(archive, state_merge_find_departed(packs, previous, versions, departed)));
-    TRY(describe_error(archive,
-                       inherit(packs, versions->before, previous, departed, versions->begun)));
-    TRY(describe_error(archive, versions_share_contents(packs, versions)));
-    TRY(describe_error(archive,
-                       state_merge_expect(packs, previous, versions, departed, &expected)));
+    TRY(describe(archive, state_merge_find_departed(packs, previous, versions, departed)));
+    TRY(describe(archive, inherit(packs, versions->before, previous, departed, versions->begun)));
+    TRY(describe(archive, versions_share_contents(packs, versions)));
+    TRY(describe(archive, state_merge_expect(packs, previous, versions, departed, &expected)));
     TRY(observe(archive, versions, expected, &seen, &until));
-    TRY(describe_error(archive, state_merge_scan(packs, versions, expected, seen, until,
-                                                 archive->unwound, &state)));
+    TRY(describe(archive, state_merge_scan(packs, versions, expected, seen, until, archive->unwound,
+                                           &state)));
     TRY(recognize_files(archive, older, versions, state));
     versions->state = g_steal_pointer(&state);
     return 0;
@@ -203,8 +199,8 @@ static int derive_oldest(struct archive *archive, struct versions *versions)
             "`uxfs snapshot` records the workspace as it is now");
     TRY(archive_versions(archive, archive->first, &oldest));
     TRY(archive_state(archive, archive->first, &after));
-    return describe_error(archive,
-                          overlay_trees(archive->packs, after, oldest->before, &versions->state));
+    return describe(archive,
+                    overlay_trees(archive->packs, after, oldest->before, &versions->state));
 }
 
 /* If a state is damaged, the next one is worked out without it, so that history can go on. */
@@ -283,7 +279,7 @@ int archive_whole_state(struct archive *archive, uint64_t revision, struct tree_
             continue;
         OWNED(tree_entry) so_far = g_steal_pointer(&whole);
 
-        TRY(describe_error(archive, fill(archive->packs, so_far, versions->before, &whole)));
+        TRY(describe(archive, fill(archive->packs, so_far, versions->before, &whole)));
     }
     *ret = g_steal_pointer(&whole);
     return 0;

@@ -13,30 +13,26 @@ static bool is_listed(struct tree_entry *quick)
     return as_directory(quick) && !quick->is_unsure && !quick->is_partial;
 }
 
-struct refiner {
-    struct packs *packs;
-    GHashTable *departed; /* by inode, the directories that are no longer at their paths */
-};
-
-static int find_departed(const struct refiner *refiner, struct tree_entry *previous,
+/* DEPARTED gains, by inode, the directories that are no longer at their paths. */
+static int find_departed(struct packs *packs, GHashTable *departed, struct tree_entry *previous,
                          struct tree_entry *quick)
 {
     if (!as_directory(previous))
         return 0;
     if (!quick || !tree_entry_is_same_inode(previous, quick)) {
-        g_hash_table_add(refiner->departed, previous);
+        g_hash_table_add(departed, previous);
         quick = NULL;
     } else if (quick->storage != STORAGE_NONE) {
         return 0;
     }
-    TRY(tree_entry_load(refiner->packs, previous));
+    TRY(tree_entry_load(packs, previous));
     EACH_CHILD (name, child, previous)
         if (!quick || is_listed(quick) || tree_entry_child(quick, name))
-            TRY(find_departed(refiner, child, tree_entry_child(quick, name)));
+            TRY(find_departed(packs, departed, child, tree_entry_child(quick, name)));
     return 0;
 }
 
-static int refine(const struct refiner *refiner, struct tree_entry *previous,
+static int refine(struct packs *packs, GHashTable *departed, struct tree_entry *previous,
                   struct tree_entry *quick, struct tree_entry **ret)
 {
     if (!tree_entry_is_directory(quick) || quick->storage == STORAGE_OBJECT) {
@@ -45,7 +41,7 @@ static int refine(const struct refiner *refiner, struct tree_entry *previous,
     }
     const bool is_whole = is_listed(quick);
 
-    previous = g_hash_table_lookup(refiner->departed, quick) ?: as_directory(previous);
+    previous = g_hash_table_lookup(departed, quick) ?: as_directory(previous);
     const bool is_same = previous && tree_entry_is_same_inode(previous, quick);
 
     if (is_same && !is_whole && g_tree_nnodes(quick->children) == 0) {
@@ -58,13 +54,13 @@ static int refine(const struct refiner *refiner, struct tree_entry *previous,
         refined->xattrs = g_bytes_ref(previous->xattrs);
     refined->is_partial = quick->is_partial || (!is_whole && is_same && previous->is_partial);
     refined->is_unsure = !is_whole && !refined->is_partial && (!is_same || previous->is_unsure);
-    TRY(tree_entry_load(refiner->packs, previous));
+    TRY(tree_entry_load(packs, previous));
     g_autoptr(GPtrArray) names = tree_entry_names(quick, is_same && !is_whole ? previous : NULL);
 
     EACH (const char, name, names) {
         struct tree_entry *child;
 
-        TRY(refine(refiner, tree_entry_child(previous, name), tree_entry_child(quick, name),
+        TRY(refine(packs, departed, tree_entry_child(previous, name), tree_entry_child(quick, name),
                    &child));
         tree_entry_set_child(refined, name, child);
     }
@@ -76,11 +72,10 @@ int state_merge_find_departed(struct packs *packs, struct tree_entry *previous,
                               const struct versions *versions, GHashTable *departed)
 {
     TRY(tree_entry_load_both(packs, previous, versions->quick_scan));
+    struct tree_entry *old = tree_entry_child(previous, TREE_WORKSPACE);
     struct tree_entry *quick = tree_entry_child(versions->quick_scan, TREE_WORKSPACE);
 
-    return quick ? find_departed(&(struct refiner){packs, departed},
-                                 tree_entry_child(previous, TREE_WORKSPACE), quick)
-                 : 0;
+    return quick ? find_departed(packs, departed, old, quick) : 0;
 }
 
 int state_merge_expect(struct packs *packs, struct tree_entry *previous,
@@ -89,7 +84,7 @@ int state_merge_expect(struct packs *packs, struct tree_entry *previous,
 {
     struct tree_entry *workspace;
 
-    TRY(refine(&(struct refiner){packs, departed}, tree_entry_child(previous, TREE_WORKSPACE),
+    TRY(refine(packs, departed, tree_entry_child(previous, TREE_WORKSPACE),
                tree_entry_child(versions->quick_scan, TREE_WORKSPACE), &workspace));
     OWNED(tree_entry) found = previous ? tree_entry_copy(previous) : tree_entry_new_top();
 
@@ -293,11 +288,9 @@ static int merge_directory(const struct merger *merger, struct sides directory,
         return 0;
     }
     const struct listing listing = assess_listing(merger, directory);
-    OWNED(tree_entry)
-    merged =
-        tree_entry_new_like(directory.left
-                                ?: expected && is_late(merger, directory.seen) ? expected
-                                                                               : directory.seen);
+    const struct tree_entry *model =
+        expected && is_late(merger, directory.seen) ? expected : directory.seen;
+    OWNED(tree_entry) merged = tree_entry_new_like(directory.left ?: model);
 
     merged->is_partial = directory.seen->is_partial;
     merged->is_unsure = listing.is_unsure;

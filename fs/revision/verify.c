@@ -137,7 +137,7 @@ void verify_add_fault(GPtrArray *faults, const char *path, const uint64_t *revis
 
 int verify_history(struct store *store, GPtrArray *faults)
 {
-    g_autoptr(GHashTable) results = g_hash_table_new_full(digest_hash, digest_equal, g_free, NULL);
+    g_autoptr(GHashTable) results = digest_table_new(NULL);
     g_autoptr(GTree) damaged =
         g_tree_new_full(ux_compare_keys, NULL, g_free, (GDestroyNotify)g_array_unref);
     g_autoptr(GPtrArray) packs = ux_list_new();
