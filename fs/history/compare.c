@@ -216,10 +216,9 @@ int ux_history_show(struct ux_workspace *workspace, uint64_t number, GPtrArray *
         return diff(store, number - 1, number, missing, ret);
     TRY(past_open(store, &past));
     TRY(archive_versions(past->archive, number, &versions));
-    return hand_over(
-        &past,
-        &(struct comparison){{number - 1, number}, {versions->before, versions->after}, missing},
-        ret);
+    const struct comparison comparison = {
+        {number - 1, number}, {versions->before, versions->after}, missing};
+    return hand_over(&past, &comparison, ret);
 }
 
 static int try_words(void *spec, const char *path, struct tree_entry *unused,

@@ -15,7 +15,6 @@ struct spot {
 struct matcher {
     const struct transition *transition;
     struct past *past;
-    struct editor *editor;
 
     /* By inode, a struct spot for each entry of the starting tree that differs. */
     GHashTable *spots;
@@ -67,12 +66,9 @@ static int survey(void *context, const char *path, struct tree_entry *from, stru
 
 static int matcher_begin(const struct transition *transition, struct matcher *ret)
 {
-    *ret = (struct matcher){transition,
-                            transition->past,
-                            transition->past->editor,
-                            tree_entry_table_new(g_free),
-                            tree_entry_table_new(NULL),
-                            tree_entry_table_new(NULL)};
+    *ret =
+        (struct matcher){transition, transition->past, .spots = tree_entry_table_new(g_free),
+                         .wanted = tree_entry_table_new(NULL), .links = tree_entry_table_new(NULL)};
     return past_walk(transition, survey, ret);
 }
 
@@ -155,7 +151,7 @@ static void set_metadata(const struct matcher *matcher, struct image_node *node,
 static struct image_node *add_node(const struct matcher *matcher, const struct tree_entry *entry,
                                    const struct stored_entry *stored)
 {
-    struct image_node *node = stored_add_node(matcher->editor->image, entry, stored);
+    struct image_node *node = stored_add_node(matcher->past->editor->image, entry, stored);
 
     node->attr.nlink = node->names ? MIN(entry->attr.nlink, 2) : 0;
     if (geteuid() != 0 && node->attr.uid != geteuid()) {
@@ -173,7 +169,7 @@ static int take(const struct matcher *matcher, const struct spot *spot, struct i
 {
     struct image_name *name;
 
-    TRY(editor_own_name(matcher->editor, spot->path, &name, ret));
+    TRY(editor_own_name(matcher->past->editor, spot->path, &name, ret));
     if (*ret && !attr_same_type(&(*ret)->attr, &spot->entry->attr))
         *ret = NULL;
     if (*ret && (*ret)->names && name->node == *ret)
@@ -277,7 +273,7 @@ static int match_entries(struct matcher *matcher, struct image_node *directory, 
         target.path = below;
         if (is_untouched(matcher, below))
             continue;
-        TRY(editor_name_in(matcher->editor, directory, name, &target.name));
+        TRY(editor_name_in(matcher->past->editor, directory, name, &target.name));
         TRY(match_name(matcher, &target));
     }
     return 0;
@@ -344,8 +340,8 @@ static int match_part(struct matcher *matcher, const char *part, const char *pat
     if (!tree_entry_is_directory(from) || !tree_entry_is_directory(to) ||
         to->storage == STORAGE_UNKNOWN)
         return 0;
-    TRY(editor_name(matcher->editor, path, &name));
-    return fill(matcher, name ? name->node : matcher->editor->image->root, path, from, to);
+    TRY(editor_name(matcher->past->editor, path, &name));
+    return fill(matcher, name ? name->node : matcher->past->editor->image->root, path, from, to);
 }
 
 int match_trees(const struct transition *transition)

@@ -1,6 +1,7 @@
 /* Reading revisions' records. */
 
 #include "history/internal.h"
+#include "remote/remote.h"
 #include "store/intent.h"
 #include "workspace/workspace.h"
 
@@ -70,18 +71,12 @@ int ux_history_parse(struct ux_workspace *workspace, const char *word, uint64_t 
     return 0;
 }
 
-static const char *text(GVariant *record, const char *key, const char *fallback)
-{
-    g_variant_lookup(record, key, "^&ay", &fallback);
-    return fallback;
-}
-
 int history_is_snapshot(struct store *store, uint64_t revision)
 {
     g_autoptr(GVariant) record = NULL;
 
     TRY(revision_get(store, revision, &record));
-    return intent_parse_kind(text(record, "kind", "")) == UX_REVISION_SNAPSHOT;
+    return intent_parse_kind(spec_text(record, "kind")) == UX_REVISION_SNAPSHOT;
 }
 
 int ux_revision_get(struct ux_workspace *workspace, uint64_t number, struct ux_revision **ret)
@@ -96,21 +91,21 @@ int ux_revision_get(struct ux_workspace *workspace, uint64_t number, struct ux_r
     TRY(revision_get(workspace->store, number, &record));
 
     struct ux_revision revision = {
-        /* A store belongs to one user, so that is the default. */
         .number = number,
         .time = attr_timespec(account.time).tv_sec,
-        .kind = intent_parse_kind(text(record, "kind", "")),
-        .person = text(record, "person", g_get_user_name()),
-        .transaction = text(record, "transaction", ""),
-        .agent = text(record, "agent", ""),
-        .approver = text(record, "approver", ""),
-        .message = text(record, "message", ""),
+        .kind = intent_parse_kind(spec_text(record, "kind")),
+        .person = g_get_user_name(), /* the default, since a store belongs to one user */
+        .transaction = spec_text(record, "transaction"),
+        .agent = spec_text(record, "agent"),
+        .approver = spec_text(record, "approver"),
+        .message = spec_text(record, "message"),
         .bytes = account.bytes,
         .record = record,
         .changes = g_variant_lookup_value(record, "changes", G_VARIANT_TYPE(REVISION_CHANGES)),
     };
     if (!g_variant_lookup(record, "commands", "^a&ay", &revision.commands))
         revision.commands = g_new0(const char *, 1);
+    g_variant_lookup(record, "person", "^&ay", &revision.person);
     g_variant_lookup(record, "target", "t", &revision.target);
     if (!g_variant_lookup(record, "git-lines", "^a&ay", &revision.git))
         revision.git = g_new0(const char *, 1);

@@ -99,9 +99,8 @@ static int has_nothing_new(const struct recorder *recorder, struct past *past,
 
     EACH (const struct change, change, changes->list)
         count += !volatiles_cover(recorder->volatiles, (change->new ?: change->old)->path);
-    TRY(past_walk(
-        &(struct transition){past, .from = comparison->trees[0], .to = comparison->trees[1]},
-        count_newly_packed, &count));
+    TRY(archive_compare(past->archive, NULL, comparison->trees[0], comparison->trees[1],
+                        count_newly_packed, &count));
     return count == 0;
 }
 

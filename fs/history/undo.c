@@ -97,9 +97,9 @@ static int preview(void *context)
 int ux_history_preview(struct ux_workspace *workspace, const struct ux_reversal *reversal,
                        struct ux_commit_result *result, struct ux_changes **ret)
 {
-    return publish_dry_run(workspace->store, preview,
-                           &(struct reverser){workspace->store, reversal, result, .changes = ret},
-                           result);
+    struct reverser reverser = {workspace->store, reversal, result, .changes = ret};
+
+    return publish_dry_run(workspace->store, preview, &reverser, result);
 }
 
 static void on_finish(void *context, uint64_t revision)
@@ -191,7 +191,7 @@ static int make_stage(void *context)
 int ux_history_stage(struct ux_workspace *workspace, const struct ux_reversal *reversal,
                      struct ux_commit_result *result, char **ret)
 {
-    return publish_dry_run(workspace->store, make_stage,
-                           &(struct reverser){workspace->store, reversal, result, .name = ret},
-                           result);
+    struct reverser reverser = {workspace->store, reversal, result, .name = ret};
+
+    return publish_dry_run(workspace->store, make_stage, &reverser, result);
 }

@@ -17,13 +17,12 @@ GTree *manifest_decode(GVariant *record)
                *end = at ? at + g_variant_get_size(blob) : NULL;
 
     while (end - at > (ptrdiff_t)sizeof(struct manifest_entry)) {
-        char *path = g_strndup(
-            at + sizeof(struct manifest_entry),
-            strnlen(at + sizeof(struct manifest_entry), end - at - sizeof(struct manifest_entry)));
-        const char *next = at + sizeof(struct manifest_entry) + strlen(path) + 1;
+        const char *path = at + sizeof(struct manifest_entry);
+        const size_t length = strnlen(path, end - path);
 
-        g_tree_replace(manifest, path, g_memdup2(at, sizeof(struct manifest_entry)));
-        at = next;
+        g_tree_replace(manifest, g_strndup(path, length),
+                       g_memdup2(at, sizeof(struct manifest_entry)));
+        at = path + length + 1;
     }
     return manifest;
 }

@@ -47,16 +47,14 @@ static char *absolute(const struct converter *converter, const char *relative)
 static struct base *choose_base(const struct converter *converter, const char *path)
 {
     g_autofree char *above = g_path_get_dirname(path);
+    const char *directory = strcmp(path, converter->store->workspace) == 0 ? path : above;
+    struct base *frozen = converter->frozen;
     struct source *source;
     struct attr attr;
 
-    return converter->frozen &&
-                   base_find(converter->frozen,
-                             strcmp(path, converter->store->workspace) == 0 ? path : above, &attr,
-                             &source) == 0 &&
-                   source->frozen
-               ? converter->frozen
-               : converter->live;
+    if (frozen && base_find(frozen, directory, &attr, &source) == 0 && source->frozen)
+        return frozen;
+    return converter->live;
 }
 
 /* The entry that `after` has so far at RELATIVE, or NULL. */
@@ -153,10 +151,9 @@ static int ensure_directory(struct converter *converter, const char *path, struc
     OWNED(tree_entry) seen = NULL;
 
     TRY(observe(converter, path, false, &seen));
-    *ret = tree_entry_is_directory(seen)
-               ? g_steal_pointer(&seen)
-               : tree_entry_new_partial(
-                     &(struct attr){.mode = S_IFDIR | 0755, .uid = geteuid(), .gid = getegid()}, 0);
+    const struct attr guess = {.mode = S_IFDIR | 0755, .uid = geteuid(), .gid = getegid()};
+    *ret =
+        tree_entry_is_directory(seen) ? g_steal_pointer(&seen) : tree_entry_new_partial(&guess, 0);
     tree_entry_set_child(parent, name, *ret);
     return 0;
 }

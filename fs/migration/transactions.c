@@ -3,25 +3,18 @@
  * command, and it synced a run only at its end.
  */
 #include "migration/migration.h"
+#include "remote/remote.h"
 #include "txn/txn.h"
-
-static const char *text(GVariant *stored, const char *key)
-{
-    const char *value = "";
-
-    g_variant_lookup(stored, key, "^&ay", &value);
-    return value;
-}
 
 static uint8_t infer_state(GVariant *stored)
 {
     gboolean interrupted = false;
 
     g_variant_lookup(stored, "interrupted", "b", &interrupted);
-    return *text(stored, "mountpoint") ? TXN_MOUNTED
-           : *text(stored, "boot")     ? TXN_RUNNING
-           : interrupted               ? TXN_INTERRUPTED
-                                       : TXN_OPEN;
+    return *spec_text(stored, "mountpoint") ? TXN_MOUNTED
+           : *spec_text(stored, "boot")     ? TXN_RUNNING
+           : interrupted                    ? TXN_INTERRUPTED
+                                            : TXN_OPEN;
 }
 
 /*
@@ -51,7 +44,7 @@ int migration_convert_transactions(struct store *store, struct catalog_edit *edi
         OWNED(record) record = NULL;
         gboolean began_lazy = false;
 
-        TRY(record_get(store, text(stored, "name"), &record));
+        TRY(record_get(store, spec_text(stored, "name"), &record));
         record->base = record->base ?: record->stage;
         if (!g_variant_lookup(stored, "runs", "a(ayuu)", NULL) && *record->command)
             record_add_run(record, &(struct run){record->command, 0, UINT32_MAX});

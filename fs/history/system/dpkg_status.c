@@ -21,7 +21,7 @@ static const struct record_format paragraphs = {"\n\n", 1, dpkg_status_key};
  * relation that is already broken does not count.
  */
 static bool check_relations(struct system_undo *undo, const char *paragraph, bool is_present,
-                            const struct relations *now, const struct relations *merged)
+                            GHashTable *now, GHashTable *merged)
 {
     static const char *const fields[] = {"Pre-Depends", "Depends", "Conflicts", "Breaks"};
     g_autofree char *name = records_field(paragraph, "Package");
@@ -52,8 +52,7 @@ static bool check_relations(struct system_undo *undo, const char *paragraph, boo
 static bool is_consistent(struct system_undo *undo, const struct records *now, const char *text)
 {
     AUTO(records_clear) struct records merged = records_parse(&paragraphs, text);
-    OWNED(relations) old = relations_new(now);
-    OWNED(relations) new = relations_new(&merged);
+    g_autoptr(GHashTable) old = relations_index(now), new = relations_index(&merged);
     bool is_satisfied = true;
 
     EACH (const char, key, merged.keys) {

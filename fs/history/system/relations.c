@@ -1,11 +1,10 @@
 /* deb-control(5) and deb-version(7) have the rules. */
 #include "history/system/relations.h"
 
-struct relations {
-    GHashTable *offers; /* a name -> a GPtrArray of struct offer */
-};
-
-/* A package offers its own name, and each name in its Provides field. */
+/*
+ * A package offers its own name, and each name in its Provides field. An index has a GPtrArray of
+ * these for each name.
+ */
 struct offer {
     const char *paragraph;
     char version[]; /* empty if it provides the name without a version */
@@ -95,23 +94,22 @@ bool relations_is_installed(const char *paragraph)
            !g_str_has_suffix(status, " config-files");
 }
 
-static void add_offer(struct relations *relations, const char *paragraph, const char *name,
+static void add_offer(GHashTable *index, const char *paragraph, const char *name,
                       const char *version)
 {
     struct offer *offer = g_malloc(sizeof *offer + strlen(version) + 1);
 
     offer->paragraph = paragraph;
     memcpy(offer->version, version, strlen(version) + 1);
-    if (!g_hash_table_contains(relations->offers, name))
-        g_hash_table_insert(relations->offers, g_strdup(name), ux_list_new());
-    g_ptr_array_add(g_hash_table_lookup(relations->offers, name), offer);
+    if (!g_hash_table_contains(index, name))
+        g_hash_table_insert(index, g_strdup(name), ux_list_new());
+    g_ptr_array_add(g_hash_table_lookup(index, name), offer);
 }
 
-struct relations *relations_new(const struct records *status)
+GHashTable *relations_index(const struct records *status)
 {
-    struct relations *relations = g_new(struct relations, 1);
+    GHashTable *index = ux_table_new((GDestroyNotify)g_ptr_array_unref);
 
-    relations->offers = ux_table_new((GDestroyNotify)g_ptr_array_unref);
     EACH (const char, key, status->keys) {
         const char *paragraph = g_hash_table_lookup(status->by_key, key);
         g_autofree char *name = records_field(paragraph, "Package"),
@@ -121,19 +119,13 @@ struct relations *relations_new(const struct records *status)
 
         if (!relations_is_installed(paragraph))
             continue;
-        add_offer(relations, paragraph, name, version);
+        add_offer(index, paragraph, name, version);
         for (char **each = provided; *each; each++) {
             AUTO(relation_clear) struct relation relation = relation_parse(*each);
-            add_offer(relations, paragraph, relation.name, relation.version);
+            add_offer(index, paragraph, relation.name, relation.version);
         }
     }
-    return relations;
-}
-
-void relations_free(struct relations *relations)
-{
-    g_hash_table_unref(relations->offers);
-    g_free(relations);
+    return index;
 }
 
 static bool has_value(const char *paragraph, const char *field, const char *wanted)
@@ -150,15 +142,14 @@ static bool is_compatible(const char *owner, const char *other)
            has_value(other, "Architecture", "all") || has_value(other, "Multi-Arch", "foreign");
 }
 
-bool relations_match(const struct relations *relations, const char *owner, const char *clause,
-                     bool is_needed)
+bool relations_match(GHashTable *index, const char *owner, const char *clause, bool is_needed)
 {
     g_autofree char *name = records_field(owner, "Package");
     g_auto(GStrv) choices = g_strsplit(clause, "|", -1);
 
     for (char **choice = choices; *choice; choice++) {
         AUTO(relation_clear) struct relation wanted = relation_parse(*choice);
-        GPtrArray *offers = g_hash_table_lookup(relations->offers, wanted.name);
+        GPtrArray *offers = g_hash_table_lookup(index, wanted.name);
 
         if (!offers)
             continue;

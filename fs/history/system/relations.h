@@ -4,12 +4,11 @@
 #include "history/system/records.h"
 #include "ux/scope.h"
 
-struct relations;
-
-/* Borrows STATUS, whose records are the paragraphs of dpkg's status file. */
-struct relations *relations_new(const struct records *status);
-void relations_free(struct relations *relations);
-DEFINE_OWNED(relations, relations_free)
+/*
+ * A new table of the names that the installed packages offer, for relations_match(). It borrows
+ * STATUS, whose records are the paragraphs of dpkg's status file.
+ */
+GHashTable *relations_index(const struct records *status);
 
 /* Whether the package has its files on the system, and not just its configuration. */
 bool relations_is_installed(const char *paragraph);
@@ -19,5 +18,4 @@ bool relations_is_installed(const char *paragraph);
  * as in Depends, the architectures must be compatible. If not, as in Conflicts, OWNER itself does
  * not count.
  */
-bool relations_match(const struct relations *relations, const char *owner, const char *clause,
-                     bool is_needed);
+bool relations_match(GHashTable *index, const char *owner, const char *clause, bool is_needed);

@@ -177,13 +177,6 @@ static GArray *writes_below(const GArray *writes, const char *name)
     return below;
 }
 
-/* Takes the reference to CHILD. NULL makes the name absent, even in a partial directory. */
-static void set_child(struct tree_entry *directory, const char *name, struct tree_entry *child)
-{
-    tree_entry_set_child(directory, name,
-                         child || !directory->is_partial ? child : tree_entry_new_absent());
-}
-
 /* The files of an SQLite database fit only together, so if one stays, all do. */
 static void leave_database(struct tree_entry *chosen, const struct tree_entry *now,
                            const char *name)
@@ -192,9 +185,10 @@ static void leave_database(struct tree_entry *chosen, const struct tree_entry *n
 
     for (int i = 0; i < SQLITE_FILES; i++) {
         g_autofree char *file = g_strconcat(main, sqlite_suffixes[i], NULL);
+        struct tree_entry *own = tree_entry_child(now, file);
 
-        if (tree_entry_child(now, file) || tree_entry_child(chosen, file))
-            set_child(chosen, file, tree_entry_ref(tree_entry_child(now, file)));
+        if (own || tree_entry_child(chosen, file))
+            tree_entry_set_child(chosen, file, tree_entry_ref(own) ?: tree_entry_new_absent());
     }
 }
 
@@ -224,7 +218,7 @@ static int choose_entries(struct chooser *chooser, const struct position *positi
         differs |= child != each.old && (tree_entry_exists(child) || tree_entry_exists(each.old));
         if (chooser->yielded->len > yielded && child == each.now && !tree_entry_is_directory(child))
             g_ptr_array_add(stay, (void *)name);
-        set_child(chosen, name, child);
+        tree_entry_set_child(chosen, name, child ?: tree_entry_new_absent());
     }
     EACH (const char, name, stay)
         leave_database(chosen, position->now, name);
