@@ -170,11 +170,8 @@ static void configure(struct transfer *transfer, const char *url)
 static void copy_header(CURL *handle, const char *name, char *into, size_t size)
 {
     struct curl_header *header;
-    g_strlcpy(into,
-              curl.easy_header(handle, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK
-                  ? header->value
-                  : "",
-              size);
+    const bool is_there = curl.easy_header(handle, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK;
+    g_strlcpy(into, is_there ? header->value : "", size);
 }
 
 static void copy_headers(CURL *handle, GTree *into)

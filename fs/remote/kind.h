@@ -1,6 +1,6 @@
 /*
  * What each kind of remote implements, and the helpers that it may call. A kind is a file
- * kind_NAME.c that defines `const struct kind kind_NAME`, and has a line in the table in kinds.c.
+ * kind_NAME.c that defines `const struct kind kind_NAME`, and is named in the table in kinds.c.
  * No other code knows the kinds by name.
  *
  * Errors are described. -ESTALE is for an object that is no longer the version that was asked for,

@@ -34,7 +34,7 @@ enum upload {
 struct client {
     char *name;
     const char *home, *top, *type;
-    bool is_drive, has_hashes;
+    bool is_drive;
     enum upload upload; /* found out at the first upload */
 };
 
@@ -111,14 +111,12 @@ static int resolve(GVariantDict *spec, const char *home, bool is_writable)
 static int client_open(GVariant *spec, const char *home, bool is_live, void **state, char **top)
 {
     const char *target = spec_text(spec, "url") + strlen(PREFIX), *type = spec_text(spec, "type");
-    const bool is_drive = strcmp(type, "drive") == 0;
 
     /* The rclone on the PATH may not be the one that the source was added with. */
     if (is_live && spec_is_writable(spec))
         TRY(check_writable(type));
-    const struct client client = {
-        g_strndup(target, strcspn(target, ":")), home, target, type, is_drive,
-        is_drive || strcmp(type, "s3") == 0};
+    const struct client client = {g_strndup(target, strcspn(target, ":")), home, target, type,
+                                  strcmp(type, "drive") == 0};
     *state = g_memdup2(&client, sizeof client);
     *top = g_strdup(target);
     return 0;
@@ -140,11 +138,6 @@ static int64_t mtime_of(const json_t *item)
                 : 0;
 }
 
-static json_int_t size_of(const json_t *item)
-{
-    return json_integer_value(json_object_get(item, "Size"));
-}
-
 static const char *md5_of(const json_t *item)
 {
     return ux_json_text(json_object_get(item, "Hashes"), "md5");
@@ -153,9 +146,10 @@ static const char *md5_of(const json_t *item)
 /* A hash is preferred, since a listing and a single request may round the time differently. */
 static char *version_of(const json_t *item)
 {
-    return *md5_of(item) ? g_strconcat("md5:", md5_of(item), NULL)
-                         : g_strdup_printf("%s:%" JSON_INTEGER_FORMAT,
-                                           ux_json_text(item, "ModTime"), size_of(item));
+    if (*md5_of(item))
+        return g_strconcat("md5:", md5_of(item), NULL);
+    return g_strdup_printf("%s:%" JSON_INTEGER_FORMAT, ux_json_text(item, "ModTime"),
+                           ux_json_number(item, "Size"));
 }
 
 /* *RET is NULL if there is nothing at TARGET. */
@@ -163,8 +157,9 @@ static int describe(const struct client *client, const char *target, bool is_lis
 {
     g_autoptr(GString) text = g_string_new(NULL);
     struct child child = {.text = text};
+    const bool has_hashes = client->is_drive || strcmp(client->type, "s3") == 0;
     const int r = RCLONE(&child, "lsjson", "--no-mimetype", is_listing ? "--stat=false" : "--stat",
-                         client->has_hashes ? "--hash-type=md5" : "--hash=false", "--", target);
+                         has_hashes ? "--hash-type=md5" : "--hash=false", "--", target);
 
     *ret = r < 0 ? NULL : json_loads(text->str, JSON_DECODE_ANY, NULL);
     if (child.status == NO_SUCH_DIRECTORY || child.status == NO_SUCH_FILE)
@@ -202,21 +197,20 @@ static int list(void *state, const struct object *directory, GByteArray *listing
             g_hash_table_add(twice, (char *)ux_json_text(item, "Name"));
     json_array_foreach (items, i, item) {
         const char *name = ux_json_text(item, "Name");
-        const bool is_directory = json_is_true(json_object_get(item, "IsDir")),
-                   is_generated = !is_directory && size_of(item) < 0;
+        const bool is_directory = json_is_true(json_object_get(item, "IsDir"));
+        const int64_t size = is_directory ? 0 : ux_json_number(item, "Size");
+        const bool is_generated = size < 0;
         const bool by_id = client->is_drive && !is_directory &&
                            (is_generated || g_hash_table_contains(twice, name));
         g_autofree char *key = key_of(client, directory, item, by_id),
                         *version = is_directory ? NULL : version_of(item);
+        const uint32_t mode =
+            is_directory ? S_IFDIR | 0755 : S_IFREG | (is_generated ? 0444 : 0644);
+        const uint32_t flags = by_id || is_generated ? OBJECT_WHOLE | OBJECT_READ_ONLY : 0;
 
-        if (g_str_has_prefix(name, TEMPORARY_PREFIX))
-            continue;
-        listing_add(
-            listing,
-            &(struct object){is_directory ? 0 : size_of(item), mtime_of(item),
-                             is_directory ? S_IFDIR | 0755 : S_IFREG | (is_generated ? 0444 : 0644),
-                             by_id || is_generated ? OBJECT_WHOLE | OBJECT_READ_ONLY : 0, name, key,
-                             version});
+        if (!g_str_has_prefix(name, TEMPORARY_PREFIX))
+            listing_add(listing,
+                        &(struct object){size, mtime_of(item), mode, flags, name, key, version});
     }
     return 0;
 }
@@ -347,7 +341,7 @@ static int has_arrived(const struct client *client, const struct edit *edit, con
 
     TRY_AS(SYS(stat(edit->file, &status)), "cannot read %s", edit->file);
     TRY(find_file(client, target, &item));
-    return item && size_of(item) == status.st_size;
+    return item && ux_json_number(item, "Size") == status.st_size;
 }
 
 /* The temporary name is the same at each try of an edit, so a retry finds an earlier upload. */

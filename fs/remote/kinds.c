@@ -2,19 +2,8 @@
 #include "remote/internal.h"
 
 /* Each is the `kind_NAME` that kind_NAME.c defines. The first whose prefix matches is used. */
-/* clang-format off */
-#define KINDS(EACH_ONE) \
-    EACH_ONE(git) \
-    EACH_ONE(s3) \
-    EACH_ONE(rclone) \
-    EACH_ONE(local)
-/* clang-format on */
-
-#define DECLARE(name) extern const struct kind kind_##name;
-#define ADDRESS(name) &kind_##name,
-
-KINDS(DECLARE)
-static const struct kind *const kinds[] = {KINDS(ADDRESS)};
+extern const struct kind kind_git, kind_s3, kind_rclone, kind_local;
+static const struct kind *const kinds[] = {&kind_git, &kind_s3, &kind_rclone, &kind_local};
 
 const struct kind *spec_kind(GVariant *spec)
 {

@@ -255,9 +255,8 @@ static int measure(struct remote *remote, const char *path, struct object *objec
     if (generated && stat(generated, &status) < 0) {
         TRY(prefetch_allow(remote, path));
         TRY(remote_begin_fetch(remote, generated));
-        TRY(remote_end_fetch(remote, generated, path,
-                             access(generated, F_OK) == 0 ? 0
-                                                          : generate(remote, object, generated)));
+        const int r = access(generated, F_OK) == 0 ? 0 : generate(remote, object, generated);
+        TRY(remote_end_fetch(remote, generated, path, r));
         TRY_AS(SYS(stat(generated, &status)), "cannot read %s", generated);
     }
     LOCKED(&remote->lock);

@@ -34,35 +34,24 @@ int remote_equals(struct remote *remote, const char *path, uint32_t mode, const 
     return fingerprint_equal(ours, theirs);
 }
 
-struct sender {
-    GVariant *spec;
-    const char *store;
-    struct remote *writer;
-
-    /* The remote as it was when it last rejected an edit; or NULL. */
-    struct remote *seen;
-};
-
-static void sender_clear(struct sender *sender)
+/*
+ * A rejected edit counts as done if the remote has its result: an earlier try may have sent it.
+ * *SEEN is the remote as it was when it last rejected an edit, or NULL.
+ */
+static int send_one(struct remote *writer, const char *store, struct remote **seen,
+                    const struct edit *edit)
 {
-    remote_free(sender->writer);
-    remote_free(sender->seen);
-}
-
-/* A rejected edit counts as done if the remote has its result: an earlier try may have sent it. */
-static int send_one(struct sender *sender, const struct edit *edit)
-{
-    if (S_ISLNK(edit->new_mode) && !remote_capabilities(sender->writer)->has_links)
+    if (S_ISLNK(edit->new_mode) && !remote_capabilities(writer)->has_links)
         return ux_refuse(-EPERM, "%s is a link, which cannot be stored there", edit->path);
 
-    const int r = sender->writer->kind->write(sender->writer->state, edit);
+    const int r = writer->kind->write(writer->state, edit);
     if (r != -ESTALE)
         return r;
-    if (sender->seen && TRY(remote_equals(sender->seen, edit->path, edit->new_mode, edit->file)))
+    if (*seen && TRY(remote_equals(*seen, edit->path, edit->new_mode, edit->file)))
         return 0;
-    remote_free(sender->seen);
-    sender->seen = remote_new(sender->spec, sender->store, NULL);
-    if (TRY(remote_equals(sender->seen, edit->path, edit->new_mode, edit->file)))
+    remote_free(*seen);
+    *seen = remote_new(writer->spec, store, NULL);
+    if (TRY(remote_equals(*seen, edit->path, edit->new_mode, edit->file)))
         return 0;
     return ux_refuse(-ESTALE, "%s was changed there by someone else, and is left alone",
                      edit->path);
@@ -71,19 +60,20 @@ static int send_one(struct sender *sender, const struct edit *edit)
 int remote_send(GVariant *spec, const char *store, GArray *edits, const char *message,
                 int (*stop)(void), uint32_t *done, char **pin)
 {
-    AUTO(sender_clear) struct sender sender = {spec, store, remote_new(spec, store, NULL)};
-    const struct kind *kind = sender.writer->kind;
+    OWNED(remote) writer = remote_new(spec, store, NULL);
+    OWNED(remote) seen = NULL;
+    const struct kind *kind = writer->kind;
 
-    TRY(remote_connect(sender.writer));
+    TRY(remote_connect(writer));
     for (uint32_t next = *done; next < edits->len; next++) {
         if (stop() < 0)
             return ux_refuse(-EINTR, "interrupted");
         ux_progress("sending to %s: %u of %u", spec_text(spec, "path"), next + 1, edits->len);
-        TRY(send_one(&sender, &g_array_index(edits, struct edit, next)));
+        TRY(send_one(writer, store, &seen, &g_array_index(edits, struct edit, next)));
         *done += !kind->finish;
     }
     if (kind->finish)
-        TRY(kind->finish(sender.writer->state, message, pin));
+        TRY(kind->finish(writer->state, message, pin));
     *done = edits->len;
     return 0;
 }
