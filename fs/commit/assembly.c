@@ -5,10 +5,9 @@
 #include "commit/builders.h"
 #include "sys/tree.h"
 
+/* Below this many leaves no threads are used, so a small commit's writes have a fixed order. */
 enum {
-    LEAVES_WITHOUT_THREADS =
-        /* Below this many no threads are used, so a small commit's writes have a fixed order. */
-        256
+    LEAVES_WITHOUT_THREADS = 256
 };
 
 /* A directory that has no metadata yet, or a slot that is not signed yet. */
@@ -31,12 +30,11 @@ static void unfinished_free(void *pointer)
 struct assembly assembly_begin(struct plan *plan, const struct image *image, struct base *live,
                                struct barrier *barrier)
 {
-    return (struct assembly){plan,
-                             image,
-                             live,
-                             barrier,
-                             .directories = g_ptr_array_new_with_free_func(unfinished_free),
-                             .slots = g_ptr_array_new_with_free_func(unfinished_free)};
+    struct assembly assembly = {plan, image, live, barrier};
+
+    assembly.directories = g_ptr_array_new_with_free_func(unfinished_free);
+    assembly.slots = g_ptr_array_new_with_free_func(unfinished_free);
+    return assembly;
 }
 
 void assembly_clear(struct assembly *assembly)

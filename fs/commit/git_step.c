@@ -53,16 +53,9 @@ int git_step_rank(const struct plan *plan, const struct step *step)
 
     if (step->is.kind == STEP_DETACH)
         return part == GIT_PART_OBJECTS ? 3 : -1; /* objects go after their new pack is in */
-    switch (part) {
-    case GIT_PART_INDEX:
-        return 1;
-    case GIT_PART_REFS:
-    case GIT_PART_LOGS:
-    case GIT_PART_OPERATION:
+    if (part == GIT_PART_REFS || part == GIT_PART_LOGS || part == GIT_PART_OPERATION)
         return 2;
-    default:
-        return 0;
-    }
+    return part == GIT_PART_INDEX ? 1 : 0;
 }
 
 static bool has_lock(const struct plan *plan, const struct step *step)

@@ -257,8 +257,9 @@ static int make_directory(int parent, const char *name, struct attr *inode)
 }
 
 /* The directory is not open while its entries are built, so a deep tree needs few descriptors. */
-static int build_directory(struct preparer *p, struct target directory, int workdir)
+static int build_directory(struct preparer *p, struct target directory)
 {
+    const int workdir = workdir_open(p->plan, directory.workdir);
     struct image_node *node = directory.node;
     unsigned steps = p->plan->steps->len;
 
@@ -316,16 +317,11 @@ static int plan_new_entry(struct preparer *p, const struct target *parent,
     };
     g_autofree char *built = parent->built ? ux_path_join(parent->built, name->name)
                                            : g_strdup(plan_slot_name(facts.slot).text);
-    int workdir = workdir_open(p->plan, facts.workdir);
+    const struct target target = {name->node, path, parent->anchor, .built = built,
+                                  .workdir = facts.workdir};
 
     if (name->node->names)
-        TRY(build_directory(p,
-                            (struct target){.node = name->node,
-                                            .path = path,
-                                            .anchor = parent->anchor,
-                                            .workdir = facts.workdir,
-                                            .built = built},
-                            workdir));
+        TRY(build_directory(p, target));
     else
         TRY(describe_error(build_leaf(p, name->node, facts.workdir, built, path), path));
     return parent->built ? 0 : attach(p, parent, name, path, &facts);
@@ -333,10 +329,7 @@ static int plan_new_entry(struct preparer *p, const struct target *parent,
 
 static int plan_origin_directory(struct preparer *p, struct image_node *node, const char *path)
 {
-    return plan_directory(p, &(struct target){.node = node,
-                                              .path = path,
-                                              .anchor = node->staged.origin,
-                                              .inode = node->staged.base});
+    return plan_directory(p, &(struct target){node, path, node->staged.origin, node->staged.base});
 }
 
 static int plan_name(struct preparer *p, const struct target *parent, const struct image_name *name)
@@ -376,17 +369,16 @@ static void finish_touch(const struct progress *progress)
 {
     const struct image_node *node = progress->node;
     struct touch_facts *facts = &progress->touch->is;
-    struct attr after = node->attr;
 
+    facts->after = node->attr;
     progress->touch->new_path = g_strdup(progress->path);
     /* If others have changed the directory too, its mtime is left to the renames. */
     if (progress->entries_change && facts->before.mtime == node->staged.base.mtime)
         facts->parts |= ATTR_MTIME;
     if (!(facts->parts & ATTR_MODE))
-        after.mode = facts->before.mode;
+        facts->after.mode = facts->before.mode;
     if (touch_needs_rights(&facts->before))
         facts->parts |= ATTR_MODE;
-    facts->after = after;
 }
 
 /* Detach deepest first, then attach shallowest first, so each path is valid when its turn comes. */

@@ -189,13 +189,8 @@ void spool_add_quick_scan(struct spool *spool, struct base *live, struct quick_s
     g_autoptr(GPtrArray) files = NULL;
     g_autoptr(GHashTable) found = tree_entry_table_new(NULL), changed = tree_entry_table_new(NULL),
                           copied = tree_entry_table_new(NULL);
-    struct copier copier = {spool,
-                            live,
-                            found,
-                            changed,
-                            copied,
-                            OUTSIDE_BYTES,
-                            MIN(quick_scan_since(quick_scan), versions->begun - TICK - 1)};
+    const int64_t since = MIN(quick_scan_since(quick_scan), versions->begun - TICK - 1);
+    struct copier copier = {spool, live, found, changed, copied, OUTSIDE_BYTES, since};
 
     versions->quick_scan = quick_scan_finish(quick_scan, &files);
     versions_index_files(NULL, versions->before, found);

@@ -86,12 +86,11 @@ static void judge_boundary(struct judge *judge, struct image_name *name, const c
 {
     const enum winner asked =
         validation_is_reversal(judge->validation) ? THEIRS : judge_ask_options(judge, path);
+    const unsigned flags = CONFLICT_DIRECTORY | CONFLICT_ONLY_THEIRS | CONFLICT_NOT_DERIVED;
+    const char *reason = "a mount or a subvolume, which a commit cannot replace or delete: only "
+                         "--theirs settles this";
 
-    if (conflict_resolve_as(judge, asked, path,
-                            "a mount or a subvolume, which a commit cannot replace or delete: only "
-                            "--theirs settles this",
-                            CONFLICT_DIRECTORY | CONFLICT_ONLY_THEIRS | CONFLICT_NOT_DERIVED) ==
-        THEIRS)
+    if (conflict_resolve_as(judge, asked, path, reason, flags) == THEIRS)
         judge_give_up(judge, name);
 }
 

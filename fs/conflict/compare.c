@@ -37,17 +37,22 @@ bool conflict_is_unchanged(struct judge *judge, const char *path, const struct b
                                    : seen->attr.nlink != now->nlink;
 }
 
+/* Whether NODE has the same xattrs as the workspace's file at PATH or, with no PATH, has none. */
+static bool same_xattrs(struct judge *judge, const struct image_node *node, const char *path)
+{
+    g_autoptr(GBytes) ours = NULL, theirs = NULL;
+
+    return content_xattrs(node, judge->live, node->staged.origin, &ours) == 0 &&
+           (!path || content_xattrs(NULL, judge->live, path, &theirs) == 0) &&
+           xattrs_equal(ours, theirs);
+}
+
 static bool same_bytes(struct judge *judge, const struct image_node *node, const char *path)
 {
-    g_autoptr(GBytes) ours = NULL;
-    g_autoptr(GBytes) theirs = NULL;
-    const char *origin = node->staged.origin;
     const struct fingerprint print =
-        content_fingerprint_of(judge->image, node, judge->live, origin, path);
+        content_fingerprint_of(judge->image, node, judge->live, node->staged.origin, path);
 
-    return conflict_has_content(judge, NULL, path, print) &&
-           content_xattrs(node, judge->live, origin, &ours) == 0 &&
-           content_xattrs(NULL, judge->live, path, &theirs) == 0 && xattrs_equal(ours, theirs);
+    return conflict_has_content(judge, NULL, path, print) && same_xattrs(judge, node, path);
 }
 
 enum winner conflict_resolve_same_change(struct judge *judge, const struct image_name *name,
@@ -78,16 +83,12 @@ bool conflict_was_written_back(struct judge *judge, const struct image_name *nam
 {
     const struct image_node *node = name->node;
     const struct baseline *seen = &name->replaced;
-    g_autoptr(GBytes) ours = NULL;
-    g_autoptr(GBytes) theirs = NULL;
 
     return node && S_ISREG(node->attr.mode) && attr_same_access(&node->attr, &seen->attr) &&
            node->attr.size == seen->attr.size && !image_has_base_content(node) &&
            !node->placed->alias && !image_carrier(judge->image, path) &&
            same_content(judge, node, path, seen) &&
-           content_xattrs(node, judge->live, node->staged.origin, &ours) == 0 &&
-           (!now->mode || content_xattrs(NULL, judge->live, path, &theirs) == 0) &&
-           xattrs_equal(ours, theirs);
+           same_xattrs(judge, node, now->mode ? path : NULL);
 }
 
 enum winner conflict_resolve_by_contents(struct judge *judge, const struct image_name *name,

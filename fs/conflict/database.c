@@ -286,11 +286,11 @@ static int judge_members(struct judge *judge, struct database *database)
         return false;
     }
 
-    const enum winner winner =
-        is_only_read(database)
-            ? THEIRS
-            : conflict_resolve_as(judge, ask_options(judge, database),
-                                  database->members[SQLITE_MAIN].path, reason, flags);
+    const char *main = database->members[SQLITE_MAIN].path;
+    enum winner winner = THEIRS;
+
+    if (!is_only_read(database))
+        winner = conflict_resolve_as(judge, ask_options(judge, database), main, reason, flags);
     TRY(settle(judge, database, winner));
     judge->again |= winner != NO_ONE;
     for (int i = 0; i < SQLITE_FILES; i++)

@@ -228,12 +228,10 @@ static void note_order(struct cutter *cutter)
 
 static void note_withheld(struct cutter *cutter)
 {
-    EACH (struct image_name, name, cutter->image->names) {
-        if (!name->node || !is_written(name->node) || commits(cutter, name->node) ||
-            !S_ISREG(name->replaced.attr.mode))
-            continue;
-        g_ptr_array_add(cutter->image->withheld, name);
-    }
+    EACH (struct image_name, name, cutter->image->names)
+        if (name->node && is_written(name->node) && !commits(cutter, name->node) &&
+            S_ISREG(name->replaced.attr.mode))
+            g_ptr_array_add(cutter->image->withheld, name);
 }
 
 /*

@@ -71,25 +71,23 @@ static void reply_status(fuse_req_t request, int r)
 
 static void reply_entry(fuse_req_t request, int r, const struct view_node *node)
 {
-    struct view *view = view_of(request);
-
-    if (r < 0) {
-        reply_status(request, r);
-        return;
-    }
+    struct view *view = view_of(request); /* a reply frees the request */
     struct fuse_entry_param entry = encode(request, node);
-    if (fuse_reply_entry(request, &entry) < 0)
+
+    if (r < 0)
+        reply_status(request, r);
+    else if (fuse_reply_entry(request, &entry) < 0)
         view_forget(view, node->id, 1);
 }
 
 static void reply_attr(fuse_req_t request, int r, const struct view_node *node)
 {
-    if (r < 0) {
-        reply_status(request, r);
-        return;
-    }
     struct fuse_entry_param entry = encode(request, node);
-    fuse_reply_attr(request, &entry.attr, entry.attr_timeout);
+
+    if (r < 0)
+        reply_status(request, r);
+    else
+        fuse_reply_attr(request, &entry.attr, entry.attr_timeout);
 }
 
 static void on_init(void *context, struct fuse_conn_info *connection)

@@ -56,18 +56,16 @@ static bool is_gitdir(const struct gitdirs *gitdirs, const char *directory)
 
 const char *gitdirs_find(struct gitdirs *gitdirs, const char *path)
 {
-    char *directory = g_path_get_dirname(path);
+    g_autofree char *directory = g_path_get_dirname(path);
     const char *found = NULL;
 
-    if (g_hash_table_lookup_extended(gitdirs->found, directory, NULL, (void **)&found)) {
-        g_free(directory);
+    if (g_hash_table_lookup_extended(gitdirs->found, directory, NULL, (void **)&found))
         return found;
-    }
     if (directory[1])
         found = gitdirs_find(gitdirs, directory);
     if (!found && is_gitdir(gitdirs, directory))
         found = directory;
-    g_hash_table_insert(gitdirs->found, directory, (void *)found);
+    g_hash_table_insert(gitdirs->found, g_steal_pointer(&directory), (void *)found);
     return found;
 }
 

@@ -70,10 +70,11 @@ static void add_index(struct ignored *ignored, const char *path, bool is_after)
                             g_ptr_array_new_with_free_func((GDestroyNotify)git_listing_free));
 
     GPtrArray *listings = g_hash_table_lookup(ignored->indexes, tree);
-    g_autoptr(GBytes) bytes =
-        listings->len < MOST_INDEXES
-            ? outline_files_read(ignored->files, path, is_after, LARGEST_INDEX)
-            : NULL;
+    g_autoptr(GBytes) bytes = NULL;
+
+    if (listings->len < MOST_INDEXES)
+        bytes = outline_files_read(ignored->files, path, is_after, LARGEST_INDEX);
+
     struct git_listing *listing = bytes ? git_listing_parse(bytes) : NULL;
 
     if (listing)

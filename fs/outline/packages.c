@@ -59,36 +59,31 @@ static void claim_files(const struct files *files, const char *list, bool is_aft
     }
 }
 
-/* The database must be there already, or any job could pass its files off as a package's. */
-static void add_list(struct packages *packages, const struct files *files, const char *list)
-{
-    const char *info = g_strrstr(list, INFO), *name = ux_path_name(list);
-
-    if (!info || info + strlen(INFO) != name || !g_str_has_suffix(name, ".list"))
-        return;
-    g_autofree char *system = info == list ? g_strdup("/") : g_strndup(list, info - list);
-    g_autofree char *database = g_build_filename(system, DATABASE, NULL);
-
-    if (!g_file_test(database, G_FILE_TEST_IS_DIR))
-        return;
-    struct package *package = g_new(struct package, 1);
-
-    *package =
-        (struct package){g_steal_pointer(&system), g_strndup(name, strlen(name) - strlen(".list"))};
-    g_hash_table_insert(packages->by_stem, g_strndup(list, strlen(list) - strlen(".list")),
-                        package);
-    claim_files(files, list, false, package, packages->before);
-    claim_files(files, list, true, package, packages->after);
-}
-
-/* PATH is a list or its .md5sums file. An upgrade may rewrite only the latter. */
+/*
+ * PATH is a package's list or its .md5sums file. An upgrade may rewrite only the latter. The
+ * database must be there already, or any job could pass its files off as a package's.
+ */
 static void add_package_of(struct packages *packages, const struct files *files, const char *path)
 {
     g_autofree char *stem = g_strndup(path, strrchr(path, '.') - path);
+    const char *info = g_strrstr(stem, INFO), *name = ux_path_name(stem);
+
+    if (!info || info + strlen(INFO) != name || g_hash_table_contains(packages->by_stem, stem))
+        return;
+
+    g_autofree char *system = info == stem ? g_strdup("/") : g_strndup(stem, info - stem);
+    g_autofree char *database = g_build_filename(system, DATABASE, NULL);
     g_autofree char *list = g_strconcat(stem, ".list", NULL);
 
-    if (!g_hash_table_contains(packages->by_stem, stem))
-        add_list(packages, files, list);
+    if (!g_file_test(database, G_FILE_TEST_IS_DIR))
+        return;
+
+    struct package *package = g_new(struct package, 1);
+
+    *package = (struct package){g_steal_pointer(&system), g_strdup(name)};
+    g_hash_table_insert(packages->by_stem, g_steal_pointer(&stem), package);
+    claim_files(files, list, false, package, packages->before);
+    claim_files(files, list, true, package, packages->after);
 }
 
 struct packages *outline_packages_new(const struct files *files)

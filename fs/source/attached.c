@@ -12,8 +12,8 @@ enum {
 
 uint64_t attached_number(const char *path)
 {
-    return fingerprint_of(path, strlen(path)).low >> (64 - NUMBER_BITS) | UINT64_C(1)
-                                                                              << NUMBER_BITS;
+    const uint64_t hash = fingerprint_of(path, strlen(path)).low;
+    return hash >> (64 - NUMBER_BITS) | UINT64_C(1) << NUMBER_BITS;
 }
 
 /* An object's version stands in for a birth time, so another version is another inode. */

@@ -22,8 +22,8 @@ struct base_layer {
     enum layer_kind kind;
     char *path;
     char *top, *root; /* PATH is below TOP, whose files are really in ROOT */
-    struct source *upper,
-        *lower; /* set by the base. LOWER is NULL if the host has no such directory */
+    /* Set by the base. LOWER is NULL if the host has no such directory. */
+    struct source *upper, *lower;
 };
 
 struct base_layer *layer_new(enum layer_kind kind, const char *path, const char *top,

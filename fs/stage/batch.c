@@ -28,8 +28,8 @@ struct stage_batch {
     GPtrArray *rows;
     GArray *reads; /* of struct first_read. One block, so that reading a tree fragments no heap */
     GStringChunk *read_values;
-    GHashTable
-        *read_places; /* the low half of a path's fingerprint -> its index in reads, plus one */
+    /* The low half of a path's fingerprint -> its index in `reads`, plus one. */
+    GHashTable *read_places;
     GArray *written, *dropped; /* of struct data_file */
 };
 

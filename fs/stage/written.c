@@ -21,9 +21,10 @@ static int visit_version(void *context, struct span key, struct span value)
     if (key.size < (size_t)ROW_HEAD + is_name + ROW_VERSION ||
         (is_name && bytes[key.size - ROW_VERSION - 1]))
         return UX_DAMAGED;
+    const char *name = is_name ? bytes + ROW_HEAD : NULL;
+
     if (row_generation(key) > search->since && row_generation(key) <= search->until)
-        g_hash_table_add(search->tags, GSIZE_TO_POINTER(stage_row_tag(
-                                           row_id(key), is_name ? bytes + ROW_HEAD : NULL)));
+        g_hash_table_add(search->tags, GSIZE_TO_POINTER(stage_row_tag(row_id(key), name)));
     return DB_KEEP;
 }
 

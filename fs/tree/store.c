@@ -11,9 +11,10 @@ enum {
 struct storer {
     const struct image *image;
     struct stage *stage;
+    struct stage_counters counters;
     struct stage_batch *batch;
     GHashTable *ids; /* by node */
-    uint64_t next_id, generation, bytes;
+    uint64_t bytes;
 };
 
 static void storer_clear(struct storer *storer)
@@ -24,8 +25,7 @@ static void storer_clear(struct storer *storer)
 
 static int flush(struct storer *storer)
 {
-    int r = stage_write(storer->stage, storer->batch,
-                        (struct stage_counters){storer->generation, storer->next_id}, 0);
+    int r = stage_write(storer->stage, storer->batch, storer->counters, 0);
 
     stage_batch_free(storer->batch);
     storer->batch = stage_batch_new();
@@ -49,7 +49,7 @@ static int store_contents(struct storer *storer, const struct image_node *node, 
         return storer->bytes < BYTES_AT_ONCE ? 0 : flush(storer);
     }
     staged->content = CONTENT_FILE;
-    staged->data = (struct data_file){storer->next_id++, storer->generation};
+    staged->data = (struct data_file){storer->counters.next_id++, storer->counters.generation};
     if (node->staged.content == CONTENT_FILE)
         return TRY_AS(
             stage_link_data(storer->image->stage, node->staged.data, storer->stage, staged->data),
@@ -67,7 +67,7 @@ static uint64_t choose_id(struct storer *storer, const struct image_node *node)
 {
     if (g_strcmp0(node->staged.origin, base_workspace(storer->image->base)) == 0)
         return STAGE_WORKSPACE;
-    return g_strcmp0(node->staged.origin, "/") == 0 ? STAGE_HOST : storer->next_id++;
+    return g_strcmp0(node->staged.origin, "/") == 0 ? STAGE_HOST : storer->counters.next_id++;
 }
 
 /*
@@ -137,9 +137,9 @@ static int store_node(struct storer *storer, const struct image_node *node, bool
 
 int image_store(const struct image *image, struct stage *stage)
 {
+    const struct stage_counters first = {.generation = 1, .next_id = STAGE_FIRST_ID};
     AUTO(storer_clear)
-    struct storer storer = {image,          stage, stage_batch_new(), g_hash_table_new(NULL, NULL),
-                            STAGE_FIRST_ID, 1};
+    struct storer storer = {image, stage, first, stage_batch_new(), g_hash_table_new(NULL, NULL)};
     const bool is_wide = strcmp(image->top, image->home) != 0;
     uint64_t ignored;
 
@@ -166,11 +166,11 @@ static int write_back(struct storer *storer, const struct image_node *node, bool
 {
     struct staged staged = node->staged;
     struct attr attr = node->attr;
-    uint64_t id = node->id;
 
     if (g_hash_table_contains(storer->ids, node))
         return 0;
-    id = id ?: storer->next_id++;
+    const uint64_t id = node->id ?: storer->counters.next_id++;
+
     g_hash_table_insert(storer->ids, (void *)node, GSIZE_TO_POINTER(id));
     if (node->bytes || node->staged.content == CONTENT_FOREIGN)
         TRY(store_contents(storer, node, id, &staged));
@@ -192,20 +192,15 @@ static int write_back(struct storer *storer, const struct image_node *node, bool
 
 int image_write_back(const struct image *image, struct stage *copy)
 {
+    static const struct stage_visitor forgetter = {.name = forget_name};
     struct stage_counters counters;
 
     TRY_AS(stage_counters(copy, &counters), "cannot read the stage");
+    counters.generation++;
     AUTO(storer_clear)
-    struct storer storer = {image,
-                            copy,
-                            stage_batch_new(),
-                            g_hash_table_new(NULL, NULL),
-                            counters.next_id,
-                            counters.generation + 1};
+    struct storer storer = {image, copy, counters, stage_batch_new(), g_hash_table_new(NULL, NULL)};
 
-    TRY_AS(
-        stage_load(copy, STAGE_LATEST, &(struct stage_visitor){.name = forget_name}, storer.batch),
-        "cannot read the stage");
+    TRY_AS(stage_load(copy, STAGE_LATEST, &forgetter, storer.batch), "cannot read the stage");
     EACH (const struct image_node, node, image->nodes)
         if (node->id == STAGE_HOST || node->id == STAGE_WORKSPACE)
             TRY(write_back(&storer, node,

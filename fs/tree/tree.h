@@ -8,8 +8,8 @@
 
 /* An entry of the tree before a transaction, or after it. Its mode is 0 if there is none. */
 struct version {
-    char *path,
-        *shown; /* the second is set only in a change list, for a path outside the workspace */
+    char *path;
+    char *shown; /* set only in a change list, for a path outside the workspace */
     struct attr attr;
     const struct image_node *node; /* if it is staged */
     char *origin;                  /* the entry of the base that it is, or was made from */
@@ -27,8 +27,7 @@ bool tree_has(void *image, const char *path); /* a callback for git/format/layou
 int tree_child(const struct image *image, const struct version *directory, const char *name,
                struct version *ret);
 
-/* Adds to NAMES, from ux_table_new(NULL), the names in DIRECTORY. Some may be of deleted entries.
- */
+/* Adds the names in DIRECTORY, deleted ones included, to NAMES, from ux_table_new(NULL). */
 int tree_names(const struct image *image, const struct version *directory, GHashTable *names);
 
 typedef int tree_visit(void *context, const struct version *old, const struct version *new);

@@ -105,7 +105,6 @@ int capacity_check_size(const struct node *node, uint64_t size)
 /* No remote can rename a directory atomically. On -EXDEV, mv(1) and similar programs copy it. */
 int capacity_check_move(const struct node *node, const struct node *from, const struct node *to)
 {
-    return remote_of(from) != remote_of(to) || (node->directory && node->source && remote_of(node))
-               ? -EXDEV
-               : 0;
+    const bool is_remote_directory = node->directory && node->source && remote_of(node);
+    return remote_of(from) != remote_of(to) || is_remote_directory ? -EXDEV : 0;
 }

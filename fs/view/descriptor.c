@@ -75,6 +75,11 @@ int descriptor_of_data(struct view *view, struct node *node)
 
 static int open_origin(struct view *view, struct node *node)
 {
+    const int known = cached(view, node);
+
+    if (known >= 0)
+        return known;
+
     g_autofree char *path = node_origin(node);
     struct attr now;
     AUTO_FD fd = path ? source_open_file(node->source, path, &now) : -ESTALE;
@@ -88,11 +93,9 @@ static int open_origin(struct view *view, struct node *node)
 
 int descriptor_of_origin(struct view *view, struct node *node)
 {
-    int fd = cached(view, node);
+    const int fd = TRY(open_origin(view, node));
     struct attr now;
 
-    if (fd < 0)
-        fd = TRY(open_origin(view, node));
     if (!node->source->frozen) {
         TRY(attr_read(fd, "", &now, NULL));
         node_refresh_attr(view, node, &now);
@@ -108,9 +111,7 @@ int descriptor_of_contents(struct view *view, struct node *node)
 
 int descriptor_unrefreshed(struct view *view, struct node *node)
 {
-    if (!node_follows_base(node))
-        return descriptor_of_data(view, node);
-    return cached(view, node) < 0 ? open_origin(view, node) : cached(view, node);
+    return node_follows_base(node) ? open_origin(view, node) : descriptor_of_data(view, node);
 }
 
 int descriptor_dup(int fd)

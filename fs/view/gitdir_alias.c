@@ -44,11 +44,9 @@ int gitdir_alias_check(struct view *view, const struct entry *entry)
     if (!view->gitdir_alias.directory || !node->directory || !node->directory->origin)
         return 0;
     const char *origin = node->directory->origin;
+    const bool is_inside = !node_is_root(node) && ux_path_below(origin, base_workspace(view->base));
 
-    return (!node_is_root(node) && ux_path_below(origin, base_workspace(view->base))) ||
-                   is_shown(view, origin)
-               ? 0
-               : -EACCES;
+    return is_inside || is_shown(view, origin) ? 0 : -EACCES;
 }
 
 static char *rebased(const char *top, const char *rest)

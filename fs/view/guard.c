@@ -95,29 +95,14 @@ static void read_proc_file(const struct view *view, pid_t thread, const char *na
 /* Whether the system call with the number CALL brings a mapping's pages into memory. */
 static bool populates(long call)
 {
-    static const long calls[] = {
-        SYS_mmap,
-        SYS_mremap,
-        SYS_mlock,
-        SYS_mlock2,
-        SYS_mlockall,
-        SYS_madvise,
 #ifdef __x86_64__
-        /* The same for a 32-bit program. No 64-bit call with one of these numbers reads a file. */
-        90,
-        192,
-        163,
-        150,
-        376,
-        152,
-        219,
+    /* A 32-bit program's numbers for the calls below. No 64-bit call with one reads a file. */
+    if (call == 90 || call == 192 || call == 163 || call == 150 || call == 376 || call == 152 ||
+        call == 219)
+        return true;
 #endif
-    };
-
-    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
-        if (call == calls[i])
-            return true;
-    return false;
+    return call == SYS_mmap || call == SYS_mremap || call == SYS_mlock || call == SYS_mlock2 ||
+           call == SYS_mlockall || call == SYS_madvise;
 }
 
 static void kill_reader(struct view *view, pid_t reader, const char *path)

@@ -25,12 +25,8 @@ static int edit_inline(struct view *view, struct node *node, size_t size, const 
 
     if (size > 0)
         TRY(data_get_bytes(view, node, &old));
-    g_hash_table_remove(view->bytes,
-                        /*
-                         * Dropping this reference lets the bytes be edited in place, unless a batch
-                         * has them too.
-                         */
-                        node);
+    /* Dropping this reference lets the bytes be edited in place, unless a batch has them too. */
+    g_hash_table_remove(view->bytes, node);
     char *edited = g_realloc(old ? g_bytes_unref_to_data(old, &old_size) : NULL, size);
 
     if (size > old_size)
@@ -161,15 +157,11 @@ int view_read_link(struct view *view, uint64_t id, char **ret)
         return -EINVAL;
     TRY(guard_follow(view, node));
     TRY(data_get_bytes(view, node, &target));
-    *ret = g_strndup(g_bytes_get_data(target, NULL), g_bytes_get_size(target));
-    if (!*ret)
-        return -EIO;
+    g_autofree char *stored = g_strndup(g_bytes_get_data(target, NULL), g_bytes_get_size(target));
 
-    char *shown = links_as_shown(view, node, *ret);
-    if (shown) {
-        g_free(*ret);
-        *ret = shown;
-    }
+    if (!stored)
+        return -EIO;
+    *ret = links_as_shown(view, node, stored) ?: g_steal_pointer(&stored);
     return 0;
 }
 
@@ -231,13 +223,11 @@ static int write_admitted(struct view *view, uint64_t id, const void *buffer, si
         /* This refreshes the size, since the inotify event for a change may not have come yet. */
         descriptor_of_origin(view, node);
     TRY(get_writable(view, id, write_offset(view, node, position), &node));
-    const uint64_t offset =
-        write_offset(view, node, position); /* the copy may be of a newer file */
+    /* The offset is worked out again, since the copy may be of a newer file. */
+    const uint64_t offset = write_offset(view, node, position);
 
     if (offset != position.offset)
-        notices_queue(view, node,
-                      /* The kernel has cached the bytes at the wrong offset. */
-                      NULL);
+        notices_queue(view, node, NULL); /* the kernel has cached the bytes at the wrong offset */
     TRY(capacity_check_size(node, offset + size));
     TRY(quota_check_range(view, node, offset, size));
     dirty_touch(view, node, ATTR_MTIME);

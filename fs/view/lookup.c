@@ -131,11 +131,10 @@ int view_list(struct view *view, uint64_t id, uint64_t offset, view_emit *emit, 
         /* Most of what is listed is never read, so only a pack is opened now. */
         found.name_uncached =
             is_shared || turnover == GIT_TURNOVER_LOOSE || may_be_pinned(node, name, turnover);
-        bool accepted = emit(context, name, &found, offset);
-        if (r == 0 && accepted)
-            node_count_lookup(entry->node);
-        if (!accepted)
+        if (!emit(context, name, &found, offset))
             break;
+        if (r == 0)
+            node_count_lookup(entry->node);
     }
     return 0;
 }

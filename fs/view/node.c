@@ -56,8 +56,7 @@ struct node *node_new(struct view *view, uint64_t id, const struct attr *attr)
 {
     struct node *node = g_new(struct node, 1);
 
-    *node = (struct node){.id = id, .attr = *attr};
-    node->number = stage_number(id);
+    *node = (struct node){.id = id, .number = stage_number(id), .attr = *attr};
     if (S_ISDIR(attr->mode)) {
         node->directory = g_new(struct directory, 1);
         *node->directory = (struct directory){.watch = -1};

@@ -83,7 +83,8 @@ int resolve_entry(struct view *view, struct node *parent, const char *name, stru
 
 int resolve_gitdir_alias(struct view *view, struct entry **ret)
 {
-    g_auto(GStrv) names = g_strsplit(view->gitdir_alias.directory + 1, "/", -1);
+    const char *path = view->gitdir_alias.directory;
+    g_auto(GStrv) names = g_strsplit(path + 1, "/", -1);
     struct node *node = node_find(view, STAGE_HOST);
 
     for (char **name = names; *name && node->directory; name++) {
@@ -91,9 +92,7 @@ int resolve_gitdir_alias(struct view *view, struct entry **ret)
         node = (*ret)->node;
     }
     /* While the git directory was still scratch, a job could have put another in its place. */
-    return node->directory && g_strcmp0(node->directory->origin, view->gitdir_alias.directory) == 0
-               ? 0
-               : -ENOENT;
+    return node->directory && g_strcmp0(node->directory->origin, path) == 0 ? 0 : -ENOENT;
 }
 
 int resolve_shown(struct view *view, struct node *parent, const char *name, struct entry **ret)

@@ -3,7 +3,7 @@
  * it, so that a diff can still start from them after the user has changed the workspace's file.
  *
  * Only the first files of a burst are saved, since `rm -rf` of a large tree must not have to read
- * the tree. fs/diff/baseline.c has other places to look for the files that were left out.
+ * the tree. fs/diff/baselines.c has other places to look for the files that were left out.
  */
 #include "view/staging.h"
 

@@ -136,8 +136,8 @@ int view_open(const struct view_options *options, struct view **ret)
         .rewritten = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref),
         .unsaved = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .room = {options->make_room, options->context},
-        .next_id =
-            options->follows ? UINT64_C(1) << 48 : 0, /* apart from the followed view's ids */
+        /* A follower's ids are apart from those of the view that it follows. */
+        .next_id = options->follows ? UINT64_C(1) << 48 : 0,
         .nodes = g_hash_table_new(g_int64_hash, g_int64_equal),
         .bytes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref),
         .shadows = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)shadow_free),
@@ -176,6 +176,11 @@ void view_close(struct view *view)
 {
     if (!view)
         return;
+
+    GHashTable *tables[] = {view->watches,   view->origins,  view->inodes,  view->borrowed,
+                            view->resizing,  view->retained, view->shadows, view->unsaved,
+                            view->rewritten, view->blanked,  view->bytes,   view->nodes};
+
     writer_stop(view);
     fill_close(view);
     watches_close(view);
@@ -187,22 +192,12 @@ void view_close(struct view *view)
     g_queue_clear_full(&view->guard.blanked, g_free);
     g_array_unref(view->shared_logins);
     g_array_unref(view->notices);
-    g_hash_table_unref(view->watches);
-    g_hash_table_unref(view->origins);
-    g_hash_table_unref(view->inodes);
-    g_hash_table_unref(view->borrowed);
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        g_hash_table_unref(tables[i]);
     g_clear_pointer(&view->quota.charges, g_hash_table_unref);
-    g_hash_table_unref(view->resizing);
-    g_hash_table_unref(view->retained);
-    g_hash_table_unref(view->shadows);
-    g_hash_table_unref(view->unsaved);
-    g_hash_table_unref(view->rewritten);
-    g_hash_table_unref(view->blanked);
     g_free(view->gitdir_alias.directory);
     g_free(view->gitdir_alias.name);
     g_free(view->mountpoint);
-    g_hash_table_unref(view->bytes);
-    g_hash_table_unref(view->nodes);
     base_close(view->base);
     g_cond_clear(&view->settled);
     g_mutex_clear(&view->lock);
