@@ -1,4 +1,4 @@
-/* Counts, sizes and times, as people write them. */
+/* Parsing and formatting counts, sizes and times. */
 #include <string.h>
 
 #include "cli/cli.h"

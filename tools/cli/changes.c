@@ -1,4 +1,5 @@
 /* A change as a line, as JSON, and as a patch on a terminal. */
+#include <dirent.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -22,19 +23,13 @@ enum cli_colour cli_change_colour(const struct ux_change *change)
 
 static const char *type_of(uint32_t mode)
 {
-    static const struct {
-        uint32_t type;
-        const char *name;
-    } types[] = {{S_IFREG, "file"},
-                 {S_IFDIR, "directory"},
-                 {S_IFLNK, "symlink"},
-                 {S_IFIFO, "fifo"},
-                 {S_IFSOCK, "socket"}};
+    static const char *const names[IFTODT(S_IFMT) + 1] = {[DT_REG] = "file",
+                                                          [DT_DIR] = "directory",
+                                                          [DT_LNK] = "symlink",
+                                                          [DT_FIFO] = "fifo",
+                                                          [DT_SOCK] = "socket"};
 
-    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
-        if ((mode & S_IFMT) == types[i].type)
-            return types[i].name;
-    return "device";
+    return names[IFTODT(mode)] ?: "device";
 }
 
 json_t *cli_json_change(const struct ux_change *change)
@@ -64,6 +59,7 @@ void cli_patch_lines(const struct ux_patch *patch,
     bool in_hunk = false;
 
     for (char *rest = safe, *line; (line = strsep(&rest, "\n")) && rest;) {
+        /* A hunk lasts until the next `diff` header. */
         in_hunk = *line == '@' || (in_hunk && *line != 'd');
         visit(context, colour_of(line, in_hunk), line);
     }

@@ -1,4 +1,4 @@
-/* A list of changes: on a terminal as its outline, and elsewhere whole and by path. */
+/* Listing changes. A terminal gets an outline with folds, and a pipe gets every path in order. */
 #include <string.h>
 
 #include "cli/cli.h"
@@ -90,27 +90,27 @@ bool cli_fold_is_open(const struct cli_listing *listing, const struct ux_fold *f
            (key && g_hash_table_contains(listing->opened, key));
 }
 
-/* git's lines stand for the files of the workspace's repository, and for those of no other. */
+/* The summary of git's work replaces the fold of the workspace's own repository, and no other. */
 static void add_folds(struct builder *builder, const struct ux_outline *outline)
 {
     const struct cli_listing *listing = builder->listing;
     const struct ux_pathspec *paths = listing->options.paths;
     const struct ux_fold *repository = NULL;
-    bool is_told = false;
+    bool has_summary = false;
 
     EACH (const struct ux_fold, fold, outline->folds)
         if (fold->is_main && !repository)
             repository = fold;
     for (const char *const *line = listing->git; line && *line; line++) {
-        is_told = repository || !paths || ux_pathspec_is_empty(paths);
-        if (is_told)
+        has_summary = repository || !paths || ux_pathspec_is_empty(paths);
+        if (has_summary)
             add_row(builder,
                     (struct cli_row){'G', CLI_CYAN, ux_text_escape(*line), .fold = repository});
     }
     EACH (const struct ux_fold, fold, outline->folds) {
         if (cli_fold_is_open(listing, fold))
             add_changes(builder, fold->changes, fold);
-        else if (!is_told || fold != repository)
+        else if (!has_summary || fold != repository)
             add_row(builder, cli_fold_row(fold));
     }
 }
@@ -168,7 +168,7 @@ static GPtrArray *plain_rows(const struct cli_listing *listing)
     return builder.rows;
 }
 
-/* Changes and folds are limited each by themselves, so that neither pushes the other out. */
+/* Changes and folds are limited separately, so that neither pushes the other off the list. */
 bool cli_print_listing(FILE *stream, const struct cli_listing *listing, GHashTable *marked)
 {
     OWNED(ux_outline)
@@ -197,6 +197,7 @@ bool cli_print_listing(FILE *stream, const struct cli_listing *listing, GHashTab
     return has_folded;
 }
 
+/* Reports the conflicts that no printed row has shown. */
 static void say_unmarked(const struct cli_listing *listing, GHashTable *marked)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result rest = {0};

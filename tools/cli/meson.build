@@ -1,18 +1,18 @@
+# What the programs share: parsing options, and printing.
 module = {
     'public': ['cli.h'],
     'sources': files(
         'amounts.c',
         'changes.c',
-        'dispatch.c',
+        'commit.c',
         'listing.c',
         'options.c',
-        'outside.c',
-        'pager.c',
         'paths.c',
-        'print.c',
+        'program.c',
         'review.c',
         'revisions.c',
         'sources.c',
+        'terminal.c',
         'verification.c',
     ),
 }

@@ -1,4 +1,4 @@
-/* getopt_long, driven by the table that also gives the help. */
+/* Parsing a command line with getopt_long(). One table drives both the parser and the help. */
 #include <getopt.h>
 #include <string.h>
 
@@ -25,6 +25,10 @@ static void print_help(const struct cli_command *command)
         printf("  %3s --%-22s  %s\n", letter ?: "", name, option->help);
     }
     printf("  -h, --%-22s  %s\n%s", "help", "Show this help", command->epilogue ?: "");
+    if (command->subcommands)
+        puts("\nCommands:");
+    for (const struct cli_subcommand *each = command->subcommands; each && each->name; each++)
+        printf("  %-9s %s\n", each->name, each->summary);
 }
 
 static int misuse(const struct cli_command *command, const char *problem, const char *word)
@@ -57,7 +61,7 @@ static int check_not_empty(const struct cli_command *command, const char *what, 
                              command->name);
 }
 
-static int take(const struct cli_command *command, const struct cli_option *option)
+static int take_option(const struct cli_command *command, const struct cli_option *option)
 {
     static const char *const paths[] = {"PATH", "DIR", "FILE", NULL};
 
@@ -74,19 +78,20 @@ static int take(const struct cli_command *command, const struct cli_option *opti
     return 0;
 }
 
-static int take_matching(const struct cli_command *command, int found)
+/* FOUND is what getopt_long() returned for one of the command's own options. */
+static const struct cli_option *find_option(const struct cli_option *options, int found)
 {
-    const struct cli_option *options = command->options;
-
-    for (int i = 0; options && options[i].name; i++)
-        if (found == FIRST_LONG + i || found == options[i].letter)
-            return take(command, &options[i]);
-    return 0;
+    if (found >= FIRST_LONG)
+        return &options[found - FIRST_LONG];
+    while (options->letter != found)
+        options++;
+    return options;
 }
 
+/* Fills LONGS for getopt_long(), and returns its string of short options. */
 static GString *translate(const struct cli_command *command, struct option *longs)
 {
-    GString *letters = g_string_new(command->rest_starts_early ? "+:h" : "-:h");
+    GString *letters = g_string_new(command->rest_is == CLI_COMMAND_LINE ? "+:h" : "-:h");
     const struct cli_option *options = command->options;
     int count = 0;
 
@@ -113,7 +118,7 @@ static int add_operand(const struct cli_command *command, struct cli_arguments *
     return 0;
 }
 
-/* A script that relied on an abbreviation would break when an option is added. */
+/* Abbreviations are refused, since a script that used one would break when an option is added. */
 static bool is_abbreviated(const char *word, const char *name)
 {
     return strcspn(word, "=") < strlen("--") + strlen(name);
@@ -141,14 +146,31 @@ int cli_parse(const struct cli_command *command, int argc, char **argv, struct c
         if (found == OPERAND)
             TRY(add_operand(command, ret, &count, optarg));
         else
-            TRY(take_matching(command, found));
+            TRY(take_option(command, find_option(command->options, found)));
     }
-    for (; !command->takes_rest && optind < argc; optind++)
+    for (; command->rest_is == CLI_OPERANDS && optind < argc; optind++)
         TRY(add_operand(command, ret, &count, argv[optind]));
     ret->rest = argv + optind;
-    for (char **path = ret->rest; !command->rest_starts_early && *path; path++)
+    for (char **path = ret->rest; command->rest_is == CLI_PATHS && *path; path++)
         TRY(check_not_empty(command, "a path", *path));
     return count < command->least ? misuse(command, "an argument is missing: ", command->usage) : 0;
+}
+
+int cli_run_subcommand(const struct cli_command *command, char **words)
+{
+    g_autoptr(GPtrArray) names = cli_list_new();
+
+    for (const struct cli_subcommand *each = command->subcommands; each->name; each++) {
+        if (g_strcmp0(*words, each->name) == 0)
+            return each->run((int)g_strv_length(words), words);
+        g_ptr_array_add(names, (char *)each->name);
+    }
+    if (!*words || strcmp(*words, "help") == 0)
+        return ux_remedy(ux_refuse(UX_USAGE, "no command given"), "`%s --help` lists the commands",
+                         command->name);
+
+    g_autofree char *remedy = ux_text_suggest(*words, UX_STRV(names));
+    return ux_remedy(ux_refuse(UX_USAGE, "unknown command %.80s", *words), "%s", remedy);
 }
 
 int cli_check_branch(const struct ux_commit_options *options)

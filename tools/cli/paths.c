@@ -1,20 +1,43 @@
-/* The pathspecs that commands are given. */
+/* Resolving the paths and pathspecs on a command line. */
 #include "cli/cli.h"
-
-_Static_assert(UX_USAGE == UX_USAGE, "a malformed pathspec is a usage error");
+#include "ux/path.h"
 
 enum {
     UNMATCHED_SHOWN = 10
 };
 
+char *cli_resolve_path(const char *given)
+{
+    g_autofree char *here = getcwd(NULL, 0);
+    g_autofree char *absolute = g_canonicalize_filename(given, here ?: "/");
+
+    return ux_path_resolve(absolute);
+}
+
+char **cli_resolve_paths(char *const *given)
+{
+    char **paths = g_new0(char *, g_strv_length((char **)given) + 1);
+
+    for (size_t i = 0; given[i]; i++)
+        paths[i] = cli_resolve_path(given[i]);
+    return paths;
+}
+
+int cli_resolve_extras(char *const *given, char ***ret)
+{
+    g_auto(GStrv) paths = g_new0(char *, g_strv_length((char **)given) + 1);
+
+    for (size_t i = 0; given[i]; i++)
+        TRY(ux_workspace_check_directory(given[i], true, &paths[i]));
+    *ret = g_steal_pointer(&paths);
+    return 0;
+}
+
 void cli_say_unmatched(const struct ux_pathspec *paths)
 {
     g_autoptr(GPtrArray) words = ux_pathspec_unmatched(paths);
 
-    for (unsigned i = 0; i < MIN(words->len, UNMATCHED_SHOWN); i++)
-        cli_say("'%s' matches no change", (const char *)words->pdata[i]);
-    if (words->len > UNMATCHED_SHOWN)
-        cli_say("and nor do %u more", words->len - UNMATCHED_SHOWN);
+    cli_say_each(words, UNMATCHED_SHOWN, "'", "' matches no change", "and nor do");
 }
 
 int cli_plain_winners(char *const *words, const struct ux_pathspec_origin *origin, char ***ret)
@@ -38,7 +61,11 @@ static void add_winners(struct ux_pathspec *spec, const struct ux_changes *chang
     g_strv_builder_addv(all, (const char **)paths);
 }
 
-/* The longest path decides, so a pattern's files must not vanish into another word's directory. */
+/*
+ * Between --ours and --theirs, the longest matching path decides. So each word is expanded by
+ * itself: otherwise the files of a pattern would be absorbed by a directory that another word
+ * names.
+ */
 int cli_find_winners(char *const *words, const struct ux_pathspec_origin *origin,
                      const struct ux_changes *changes, char ***ret)
 {

@@ -1,4 +1,4 @@
-/* Saying why a transaction does not commit by itself, and running its check. */
+/* Messages about the violations and holds that stop a commit. */
 #include <string.h>
 
 #include "cli/cli.h"

@@ -1,4 +1,4 @@
-/* What is said of a revision. */
+/* Describing a revision, in words and as JSON. */
 #include <inttypes.h>
 
 #include "cli/cli.h"
@@ -78,7 +78,8 @@ json_t *cli_json_revision(const struct ux_revision *revision)
     return object;
 }
 
-static unsigned keep_matched(GPtrArray *found, struct ux_pathspec *paths)
+/* Returns how many paths remain in FOUND. */
+static unsigned remove_unmatched(GPtrArray *found, struct ux_pathspec *paths)
 {
     for (unsigned i = found->len; i-- > 0;)
         if (!ux_pathspec_is_empty(paths) && !ux_pathspec_match(paths, found->pdata[i], false))
@@ -89,12 +90,12 @@ static unsigned keep_matched(GPtrArray *found, struct ux_pathspec *paths)
 int cli_check_missing(const char *workspace, const struct ux_changes *changes, GPtrArray *missing,
                       struct ux_pathspec *paths)
 {
-    const unsigned spared = keep_matched(ux_changes_spared(changes), paths);
+    const unsigned spared = remove_unmatched(ux_changes_spared(changes), paths);
 
     if (spared > 0)
         cli_say("not shown: %u derived file%s that changed, of which history lacks a version",
                 spared, cli_plural(spared));
-    if (keep_matched(missing, paths) == 0)
+    if (remove_unmatched(missing, paths) == 0)
         return 0;
     return ux_remedy(
         ux_history_refuse_missing(workspace, missing),

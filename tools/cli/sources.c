@@ -1,4 +1,4 @@
-/* What is said of a workspace's sources. */
+/* Describing a workspace's sources. */
 #include "ux/sources.h"
 
 #include "cli/cli.h"

@@ -1,4 +1,4 @@
-/* What is said of the restarts and the verification that follow a commit. */
+/* Reporting the restarts and the verification that follow a commit. */
 #include <inttypes.h>
 
 #include "cli/cli.h"

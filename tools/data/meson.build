@@ -1,3 +1,4 @@
+# What is installed beside the programs: units, D-Bus and polkit files, manuals and completions.
 is_system = get_option('prefix').startswith('/usr')
 
 # D-Bus and polkit do not look under /usr/local.

@@ -1,4 +1,4 @@
-/* The keys that change something. Each shows what it will do, and asks first. */
+/* The keys that change the workspace or a transaction. Each shows its effect, and asks first. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -6,36 +6,35 @@
 #include "ux/audit.h"
 #include "ux/job.h"
 
-/* Returns whether to go ahead. */
+/* Lets the user edit *SETTING. Returns false, and leaves it alone, if the user cancels. */
+static bool edit(struct browser *browser, const char *prompt, char **setting)
+{
+    char *answer = input_line(browser, prompt, *setting);
+
+    if (!answer)
+        return false;
+    g_free(*setting);
+    *setting = g_strstrip(answer);
+    return true;
+}
+
+/* Asks QUESTION, and then for a command to verify with. Returns whether to go ahead. */
 static bool ask(struct browser *browser, const char *question)
 {
     g_autofree char *whole = browser->units && *browser->units
                                  ? g_strdup_printf("%s Then restart %s?", question, browser->units)
                                  : g_strdup(question);
 
-    if (!input_confirm(browser, whole))
-        return false;
-
-    char *command =
-        input_line(browser, "Verify with (Enter goes ahead, Esc cancels): ", browser->verify);
-    if (command) {
-        g_free(browser->verify);
-        browser->verify = g_strstrip(command);
-    }
-    return command;
+    return input_confirm(browser, whole) &&
+           edit(browser, "Verify with (Enter goes ahead, Esc cancels): ", &browser->verify);
 }
 
-void action_choose_units(struct browser *browser)
+void actions_choose_units(struct browser *browser)
 {
-    char *units = input_line(browser, "After each change, restart: ", browser->units);
-
-    if (units) {
-        g_free(browser->units);
-        browser->units = g_strstrip(units);
-    }
+    edit(browser, "After each change, restart: ", &browser->units);
 }
 
-/* On Btrfs, so that edits from outside have a revision of their own before they are replaced. */
+/* On Btrfs, gives outside edits a revision of their own before a restore replaces them. */
 static void take_snapshot(struct steps *steps)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
@@ -51,14 +50,14 @@ static void take_snapshot(struct steps *steps)
                   "none here; the revision keeps what it replaces");
 }
 
-static char *word_question(const struct browser *browser, const struct ux_reversal *reversal,
-                           const char *title, const struct preview *preview)
+static char *compose_question(const struct browser *browser, const struct ux_reversal *reversal,
+                              const char *title, const struct preview *preview)
 {
     GString *question = g_string_new(title);
     g_autoptr(GPtrArray) host_actions = NULL;
 
     question->str[0] = g_ascii_toupper(*title);
-    if (preview->is_held)
+    if (preview->is_in_use)
         g_string_append(question, ", once those files are free");
     else
         g_string_append_printf(question, ", with %u change%s", preview->changes,
@@ -87,21 +86,24 @@ static void reverse(struct browser *browser, struct ux_reversal reversal, const 
     g_autofree char *title = g_strdup_printf("%s %s%sr%" PRIu64, verb, file ?: "",
                                              file ? " to " : "", reversal.revision);
     struct steps steps = {browser, title, verb, .reversal = &reversal};
-    AUTO(preview_clear) struct preview preview = {0};
+    struct preview preview = {0};
+    const int previewed = detail_preview(browser, reversal, title, &preview);
+    g_auto(GStrv) lacking = preview.lacking;
 
-    if (detail_preview(browser, reversal, title, &preview) < 0) {
-        screen_say_error(browser);
+    if (previewed < 0) {
+        browser_say_error(browser);
         return;
     }
-    if (preview.lacking && !preview.is_held && preview.changes == 0) {
-        screen_say(browser, "history lacks all that would come back; another revision may have it");
+    if (lacking && !preview.is_in_use && preview.changes == 0) {
+        browser_say(browser,
+                    "history lacks all that would come back; another revision may have it");
         return;
     }
-    reversal.theirs = (const char *const *)preview.lacking;
+    reversal.theirs = (const char *const *)lacking;
 
-    g_autofree char *question = word_question(browser, &reversal, title, &preview);
+    g_autofree char *question = compose_question(browser, &reversal, title, &preview);
     if (!ask(browser, question)) {
-        detail_forget(browser);
+        browser_reset_detail(browser);
         return;
     }
     struct ux_commit_options options = {0};
@@ -116,28 +118,28 @@ static void reverse(struct browser *browser, struct ux_reversal reversal, const 
 
 static bool is_on_revision(struct browser *browser)
 {
-    const bool is = history_count(browser) > 0 && !history_selected(browser).transaction;
+    const bool is = browser_count_entries(browser) > 0 && !browser_selected(browser).transaction;
 
     if (!is)
-        screen_say(browser, "select a revision first");
+        browser_say(browser, "select a revision first");
     return is;
 }
 
-/* It changes nothing in the workspace, so it asks nothing. */
+/* Recovering changes nothing in the workspace, so the user is not asked to confirm. */
 static void recover(struct browser *browser, uint64_t id)
 {
     g_autofree char *name = NULL;
 
-    detail_forget(browser);
+    browser_reset_detail(browser);
     if (ux_trash_recover(browser->workspace, id, NULL, &name) < 0) {
-        screen_say_error(browser);
+        browser_say_error(browser);
         return;
     }
-    history_read(browser);
+    browser_read_history(browser);
     for (unsigned i = 0; i < browser->transactions->len; i++)
         if (strcmp(((struct ux_transaction *)browser->transactions->pdata[i])->name, name) == 0)
             screen_move(browser, HISTORY, i);
-    screen_say(browser, "recovered as transaction %s", name);
+    browser_say(browser, "recovered as transaction %s", name);
 }
 
 static bool only_deletes(const struct cli_row *row)
@@ -152,29 +154,32 @@ static bool only_deletes(const struct cli_row *row)
 
 static bool is_compared(const struct browser *browser)
 {
-    return browser->is_comparing && browser->marked != history_selected(browser).revision;
+    return browser->is_comparing && browser->marked != browser_selected(browser).revision;
 }
 
-/* From `now`, the way back leads to the revision that it is shown against. */
+/* The revision to restore. On `now`, that is the revision that `now` is compared with. */
 static uint64_t choose_target(const struct browser *browser)
 {
-    const uint64_t selected = history_selected(browser).revision;
+    const uint64_t selected = browser_selected(browser).revision;
 
     if (selected != UX_REVISION_NOW)
         return selected;
     return is_compared(browser) ? browser->marked : browser->last;
 }
 
-/* What the revision deleted comes back from the one before. What was moved since moves back. */
+/*
+ * Restores one file or ignored tree. If the revision deleted it, it comes from the revision before.
+ * A file that was renamed since is restored under both names, and so moves back.
+ */
 static void restore_row(struct browser *browser, struct ux_reversal reversal,
                         const struct cli_row *row)
 {
     if (!row->change && (!row->fold || row->fold->kind != UX_FOLD_IGNORED)) {
-        screen_say(browser, "select a file or an ignored tree; o opens a fold");
+        browser_say(browser, "select a file or an ignored tree; o opens a fold");
         return;
     }
     const char *top = ux_workspace_path(browser->workspace);
-    const bool is_against_now = history_selected(browser).revision == UX_REVISION_NOW ||
+    const bool is_against_now = browser_selected(browser).revision == UX_REVISION_NOW ||
                                 (is_compared(browser) && browser->marked == UX_REVISION_NOW);
     g_autofree char *file = g_strdup(row->change ? row->change->path : row->fold->name),
                     *path = g_canonicalize_filename(file, top),
@@ -187,12 +192,13 @@ static void restore_row(struct browser *browser, struct ux_reversal reversal,
     reverse(browser, reversal, file);
 }
 
-void action_restore(struct browser *browser)
+void actions_restore(struct browser *browser)
 {
     const struct ux_reversal reversal = {.revision = choose_target(browser)};
+    const struct ux_transaction *selected = browser_selected(browser).transaction;
 
-    if (history_selected(browser).transaction && history_selected(browser).transaction->trash.id) {
-        recover(browser, history_selected(browser).transaction->trash.id);
+    if (selected && selected->trash.id) {
+        recover(browser, selected->trash.id);
         return;
     }
     if (!is_on_revision(browser))
@@ -203,27 +209,30 @@ void action_restore(struct browser *browser)
         restore_row(browser, reversal, files_selected(browser));
 }
 
-void action_undo(struct browser *browser)
+void actions_undo(struct browser *browser)
 {
-    if (history_selected(browser).revision == UX_REVISION_NOW)
-        screen_say(browser, "these edits are no revision; r puts them back");
+    if (browser_selected(browser).revision == UX_REVISION_NOW)
+        browser_say(browser, "these edits are no revision; r puts them back");
     else if (is_on_revision(browser))
-        reverse(browser, (struct ux_reversal){true, history_selected(browser).revision}, NULL);
+        reverse(browser, (struct ux_reversal){true, browser_selected(browser).revision}, NULL);
 }
 
-/* Its name, for g_free(). The browser no longer holds it. */
+/* Releases the selected transaction's changes, and returns its name for g_free(), or NULL. */
 static char *take_transaction(struct browser *browser)
 {
-    const struct ux_transaction *transaction = history_selected(browser).transaction;
+    const struct ux_transaction *transaction = browser_selected(browser).transaction;
 
     if (!transaction || transaction->trash.id)
-        screen_say(browser,
-                   transaction ? "recover it first, with r" : "select a transaction first");
-    detail_let_go(browser);
+        browser_say(browser,
+                    transaction ? "recover it first, with r" : "select a transaction first");
+    files_release(browser);
     return transaction && !transaction->trash.id ? g_strdup(transaction->name) : NULL;
 }
 
-/* An approval overrules a check that has failed. */
+/*
+ * Refuses a transaction with a stored --check or --verify, which the browser does not run. An
+ * approval overrules a check that has failed.
+ */
 static int check_no_commands(struct ux_workspace *workspace, const char *name, bool approves,
                              struct ux_transaction **ret)
 {
@@ -251,34 +260,33 @@ static void commit(struct browser *browser, const char *approver)
     struct steps steps = {browser, title, "commit"};
     if (!ask(browser, question))
         return;
-    detail_let_go(browser);
+    files_release(browser);
 
     OWNED(ux_transaction) transaction = NULL;
-    const int r = steps_prepare(&steps, name)
-                      ?: check_no_commands(browser->workspace, name, approver, &transaction);
+    int r = steps_prepare(&steps, name);
+    if (r == 0)
+        r = check_no_commands(browser->workspace, name, approver, &transaction);
     if (r == 0 && *transaction->requirements.message)
         options.message = transaction->requirements.message;
     steps_set(&steps, STEP_APPLY, CLI_YELLOW, "running");
-    steps_finish(&steps,
-                 r
-                     ?: ux_commit_run(&(struct ux_commit){browser->workspace, name, &options,
-                                                          steps.postcommit, .is_authorized = true},
-                                      &result),
-                 &result);
+
+    struct ux_commit request = {browser->workspace, name, &options, steps.postcommit,
+                                .is_authorized = true};
+    steps_finish(&steps, r ?: ux_commit_run(&request, &result), &result);
 }
 
-void action_commit(struct browser *browser)
+void actions_commit(struct browser *browser)
 {
     commit(browser, NULL);
 }
 
-void action_approve(struct browser *browser)
+void actions_approve(struct browser *browser)
 {
     g_autofree char *person = ux_audit_person();
     commit(browser, person);
 }
 
-void action_drop(struct browser *browser)
+void actions_drop(struct browser *browser)
 {
     g_autofree char *name = take_transaction(browser), *person = ux_audit_person();
     g_autofree char *question = g_strdup_printf(
@@ -287,12 +295,12 @@ void action_drop(struct browser *browser)
 
     if (!name || !input_confirm(browser, question))
         return;
-    detail_let_go(browser);
+    files_release(browser);
     if (ux_transaction_abort(browser->workspace, name, &options, &(uint64_t){0}) < 0)
-        screen_say_error(browser);
+        browser_say_error(browser);
     else
-        screen_say(browser, "dropped the changes of %s", name);
+        browser_say(browser, "dropped the changes of %s", name);
     ux_postcommit_catch_up(browser->workspace);
-    history_read(browser);
-    detail_forget(browser);
+    browser_read_history(browser);
+    browser_reset_detail(browser);
 }

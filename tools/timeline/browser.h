@@ -1,4 +1,4 @@
-/* What the parts of the browser share. */
+/* What the files of the Timeline Browser share. Errors are described. */
 #pragma once
 
 #define NCURSES_NOMACROS
@@ -15,16 +15,16 @@ enum pane_id {
 };
 
 struct pane {
-    int top, left, rows, columns; /* of what is under its title */
-    size_t cursor, first;         /* the diff has no cursor, so there they are the same */
+    int top, left, rows, columns; /* the area below its title */
+    size_t cursor, first;         /* rows; the diff has no cursor, so there the two are equal */
 };
 
 /*
- * A row of the history: a transaction or an entry of the trash if it has one, or else a revision,
- * which may be UX_REVISION_NOW.
+ * A row of the history pane. If `transaction` is set, it is a transaction or an entry of the trash.
+ * Otherwise it is a revision, which may be UX_REVISION_NOW.
  */
 struct entry {
-    const struct ux_transaction *transaction; /* good until the history is next read */
+    const struct ux_transaction *transaction; /* valid until the history is next read */
     uint64_t revision;
 };
 
@@ -34,18 +34,18 @@ struct line {
     char text[];
 };
 
-/* What the files and the diff show. */
+/* What the files pane and the diff pane show. */
 struct detail {
     char *title;
     GPtrArray *notes;                /* lines that go above the diff of the first file */
     GPtrArray *files;                /* a line for each row */
     GPtrArray *diff;                 /* lines, wrapped to the pane */
-    struct ux_changes *changes;      /* a transaction's are let go when idle: they pin its stage */
-    struct ux_outline *outline;      /* of those, and let go with them */
-    GPtrArray *rows;                 /* of struct cli_row; likewise */
+    struct ux_changes *changes;      /* released when idle if they pin a transaction's stage */
+    struct ux_outline *outline;      /* released with `changes` */
+    GPtrArray *rows;                 /* of struct cli_row; released with `changes` */
     GHashTable *opened;              /* the set of the folds that are open, by cli_fold_key() */
-    struct ux_commit_result outlook; /* the review, the conflicts and git's lines */
-    char digest[UX_DIGEST_SIZE];     /* of the transaction when it was selected */
+    struct ux_commit_result outlook; /* the review, the conflicts and the git summary */
+    char digest[UX_DIGEST_SIZE];     /* the transaction's, when it was selected */
     bool is_committed, is_loaded, has_diff;
 };
 
@@ -63,52 +63,61 @@ struct browser {
     char *message; /* for the bottom row, until the next key */
 };
 
-/* history.c */
-int history_read(struct browser *browser); /* keeps the selection on what it was on */
-size_t history_count(const struct browser *browser);
-size_t history_newest_row(const struct browser *browser);     /* of the newest revision */
-size_t history_trash_row(const struct browser *browser);      /* its first, or the count */
-struct entry history_selected(const struct browser *browser); /* zeroed if there is none */
-struct line *history_line(const struct browser *browser, size_t row);
-char *history_name(uint64_t revision); /* such as r3, or now. For g_free() */
-bool history_matches(const struct browser *browser, size_t row);
+/* browser.c */
+void browser_clear(struct browser *browser);
+void browser_release_changes(struct detail *detail);
+void browser_reset_detail(struct browser *browser); /* so that detail_load() reads it anew */
 
-/* detail.c */
-void detail_clear(struct detail *detail);
-void detail_forget(struct browser *browser);
-void detail_load(struct browser *browser); /* whatever is missing */
-void detail_let_go(struct browser *browser);
-int detail_take_again(struct browser *browser); /* what was let go */
+/* These set the message on the bottom row. */
+void browser_say(struct browser *browser, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void browser_say_error(struct browser *browser);
+
+int browser_read_history(struct browser *browser); /* the same entry stays selected */
+size_t browser_count_entries(const struct browser *browser);
+size_t browser_newest_row(const struct browser *browser);     /* the row of the newest revision */
+size_t browser_trash_row(const struct browser *browser);      /* the row where the trash starts */
+struct entry browser_selected(const struct browser *browser); /* zeroed if there is none */
+struct line *browser_entry_line(const struct browser *browser, size_t row); /* for g_free() */
+bool browser_entry_matches(const struct browser *browser, size_t row); /* the search's needle */
+char *browser_name_revision(uint64_t revision); /* "r3" or "now", for g_free() */
+
+/* detail.c. Loads whatever the files pane and the diff pane still lack. */
+void detail_load(struct browser *browser);
 
 /* What an undo or a restore would do, for the question before it. */
 struct preview {
     unsigned changes;
-    bool is_held;   /* they are not known, since services that it would stop first hold files */
-    char **lacking; /* the canonical paths that it has to leave, as history lacks a version */
+    bool is_in_use; /* `changes` is unknown: a service must first close some files */
+    char **lacking; /* canonical paths that history cannot restore; the caller frees them */
 };
-void preview_clear(struct preview *preview);
 
-/* Shows what REVERSAL would do without those paths. Other conflicts are shown, and are an error. */
+/*
+ * Shows what REVERSAL would do, leaving out the paths that history lacks. Any other conflict is
+ * shown, and is an error unless stopping a service would settle it.
+ */
 int detail_preview(struct browser *browser, struct ux_reversal reversal, const char *title,
                    struct preview *ret);
 void detail_show_conflicts(struct browser *browser, const struct ux_commit_result *result);
 
 /* files.c */
-int files_list(struct browser *browser); /* once the detail has its changes */
-void files_let_go(struct detail *detail);
+int files_read(struct browser *browser, const struct ux_transaction *transaction);
+int files_list(struct browser *browser);     /* fills the pane, once the detail has its changes */
+void files_release(struct browser *browser); /* releases the changes, if they are a transaction's */
+int files_reacquire(struct browser *browser); /* reads them again, if they were released */
 const struct cli_row *files_selected(const struct browser *browser); /* or NULL */
 void files_toggle_fold(struct browser *browser);
 
 /* Opens the first fold that has a path with the needle in it. Returns that path's row, or -1. */
 int64_t files_open_match(struct browser *browser);
 
-/* text.c */
+/* line.c. A new line is escaped, and freed with g_free(). SAFE text is escaped already. */
 struct line *line_new(enum cli_colour colour, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define line_add(lines, ...) g_ptr_array_add(lines, line_new(__VA_ARGS__))
 void line_wrap(GPtrArray *lines, enum cli_colour colour, const char *safe, int columns);
-void text_start_colours(void);
-int text_width(const char *safe);
-void text_draw(int row, int column, int columns, const struct line *line, attr_t extra);
-bool text_contains(const char *text, const char *needle);
+void line_start_colours(void);
+int line_width(const char *safe);
+void line_draw(int row, int column, int columns, const struct line *line, attr_t extra);
+bool line_contains(const char *text, const char *needle);
 
 /* screen.c */
 void screen_lay_out(struct browser *browser);
@@ -116,10 +125,8 @@ size_t screen_count(const struct browser *browser, enum pane_id pane);
 void screen_move(struct browser *browser, enum pane_id id, int64_t row);
 void screen_draw(struct browser *browser);
 void screen_draw_box(const char *title, GPtrArray *given);
-void screen_say(struct browser *browser, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void screen_say_error(struct browser *browser);
 
-/* input.c. A key is a character, or one of these, or FUNCTION_KEY of one of curses'. */
+/* input.c. A key is a character, one of these, or the FUNCTION_KEY() of a curses key code. */
 enum {
     INPUT_IDLE = -1,
     INPUT_GONE = -2,
@@ -127,7 +134,7 @@ enum {
 };
 #define FUNCTION_KEY(code) (-(code))
 int input_key(struct browser *browser, int milliseconds);
-char *input_line(struct browser *browser, const char *prompt, const char *offered); /* or NULL */
+char *input_line(struct browser *browser, const char *prompt, const char *offered); /* NULL: Esc */
 bool input_confirm(struct browser *browser, const char *question);
 void input_dismiss(struct browser *browser, const char *title, GPtrArray *lines);
 
@@ -137,14 +144,14 @@ void search_next(struct browser *browser);
 void search_previous(struct browser *browser);
 
 /* actions.c */
-void action_choose_units(struct browser *browser);
-void action_restore(struct browser *browser);
-void action_undo(struct browser *browser);
-void action_commit(struct browser *browser);
-void action_approve(struct browser *browser);
-void action_drop(struct browser *browser);
+void actions_choose_units(struct browser *browser);
+void actions_restore(struct browser *browser);
+void actions_undo(struct browser *browser);
+void actions_commit(struct browser *browser);
+void actions_approve(struct browser *browser);
+void actions_drop(struct browser *browser);
 
-/* steps.c: the box that follows a commit from its start to its verification. */
+/* steps.c: the box that shows the progress of a commit, up to its verification. */
 enum step {
     STEP_SNAPSHOT,
     STEP_APPLY,
@@ -164,8 +171,8 @@ struct steps {
 void steps_set(struct steps *steps, enum step step, enum cli_colour colour, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
-/* Comes first. Gives OPTIONS their order for the commit of TRANSACTION, which may be NULL. */
+/* Call this before the commit. It makes `postcommit`. TRANSACTION is NULL for a reversal. */
 int steps_prepare(struct steps *steps, const char *transaction);
 
-/* Takes CODE and RESULT from the commit, verifies it, and waits for a key. */
+/* Shows the CODE and RESULT of the commit, verifies it, waits for a key, and clears STEPS. */
 void steps_finish(struct steps *steps, int code, const struct ux_commit_result *result);

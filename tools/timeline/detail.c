@@ -1,4 +1,4 @@
-/* The other two panes: what the selection changes, and the diff of one file of that. */
+/* Loading the files pane and the diff pane for the selected entry, or for a preview. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -10,41 +10,13 @@ enum {
     LONGEST_DIFF = 50000 /* lines */
 };
 
-void detail_clear(struct detail *detail)
-{
-    GPtrArray *lists[] = {detail->notes, detail->files, detail->diff};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(lists) && lists[i]; i++)
-        g_ptr_array_unref(lists[i]);
-    files_let_go(detail);
-    g_clear_pointer(&detail->opened, g_hash_table_unref);
-    ux_commit_result_clear(&detail->outlook);
-    g_free(detail->title);
-}
-
-void detail_forget(struct browser *browser)
-{
-    detail_clear(&browser->detail);
-    browser->detail = (struct detail){.notes = ux_list_new(),
-                                      .files = ux_list_new(),
-                                      .opened = ux_table_new(NULL),
-                                      .diff = ux_list_new()};
-    browser->panes[FILES].cursor = 0;
-}
-
-void detail_let_go(struct browser *browser)
-{
-    if (history_selected(browser).transaction)
-        files_let_go(&browser->detail);
-}
-
 static void note(struct detail *detail, enum cli_colour colour, const char *name, const char *value)
 {
     if (*value)
-        g_ptr_array_add(detail->notes, line_new(colour, "%s%s", name, value));
+        line_add(detail->notes, colour, "%s%s", name, value);
 }
 
-/* PATHS may be NULL. Each is canonical, or from the top of the workspace. */
+/* PATHS may be NULL. Each path is canonical, or relative to the top of the workspace. */
 static void note_paths(struct browser *browser, const char *heading, GPtrArray *paths)
 {
     const char *top = ux_workspace_path(browser->workspace);
@@ -56,8 +28,7 @@ static void note_paths(struct browser *browser, const char *heading, GPtrArray *
         note(&browser->detail, CLI_YELLOW, heading, shown);
     }
     if (paths && paths->len > NOTES_SHOWN)
-        g_ptr_array_add(browser->detail.notes,
-                        line_new(CLI_YELLOW, "and %u more", paths->len - NOTES_SHOWN));
+        line_add(browser->detail.notes, CLI_YELLOW, "and %u more", paths->len - NOTES_SHOWN);
 }
 
 static void note_reasons(struct detail *detail, GPtrArray *reasons, const char *heading)
@@ -65,27 +36,8 @@ static void note_reasons(struct detail *detail, GPtrArray *reasons, const char *
     if (!reasons)
         return;
     EACH (const struct ux_reason, each, reasons)
-        g_ptr_array_add(detail->notes, line_new(CLI_RED, "%s: %s %s: %s", heading, each->action,
-                                                each->target, each->reason));
-}
-
-static int read_changes(struct browser *browser, const struct ux_transaction *transaction)
-{
-    struct ux_changes **changes = &browser->detail.changes;
-
-    return transaction->trash.id
-               ? ux_trash_changes(browser->workspace, transaction->trash.id, changes)
-               : ux_transaction_changes(browser->workspace, transaction->name, false, changes);
-}
-
-int detail_take_again(struct browser *browser)
-{
-    const struct ux_transaction *transaction = history_selected(browser).transaction;
-
-    if (browser->detail.changes || browser->detail.files->len == 0 || !transaction)
-        return 0;
-    TRY(read_changes(browser, transaction));
-    return files_list(browser);
+        line_add(detail->notes, CLI_RED, "%s: %s %s: %s", heading, each->action, each->target,
+                 each->reason);
 }
 
 static void note_conflicts(struct detail *detail, GPtrArray *conflicts)
@@ -93,8 +45,7 @@ static void note_conflicts(struct detail *detail, GPtrArray *conflicts)
     if (!conflicts)
         return;
     EACH (const struct ux_conflict, conflict, conflicts)
-        g_ptr_array_add(detail->notes,
-                        line_new(CLI_RED, "conflict: %s: %s", conflict->path, conflict->reason));
+        line_add(detail->notes, CLI_RED, "conflict: %s: %s", conflict->path, conflict->reason);
 }
 
 static int load_transaction(struct browser *browser, const struct ux_transaction *transaction)
@@ -105,14 +56,14 @@ static int load_transaction(struct browser *browser, const struct ux_transaction
                     *size = cli_size(transaction->bytes);
 
     detail->title = g_strdup(transaction->name);
-    g_ptr_array_add(detail->notes, line_new(CLI_BOLD, "%s  %s  %s  %s  %s", transaction->name, time,
-                                            transaction->state, size, transaction->agent));
+    line_add(detail->notes, CLI_BOLD, "%s  %s  %s  %s  %s", transaction->name, time,
+             transaction->state, size, transaction->agent);
     note(detail, CLI_PLAIN, "command: ", transaction->command);
     EACH (const struct ux_host_action, action, transaction->host_actions) {
         g_autofree char *line = cli_host_action(action);
         note(detail, CLI_YELLOW, "", line);
     }
-    TRY(read_changes(browser, transaction));
+    TRY(files_read(browser, transaction));
     if (transaction->trash.id) {
         g_autofree char *expiry = cli_local_time(transaction->trash.expires);
 
@@ -147,8 +98,7 @@ static int load_revision(struct browser *browser, uint64_t number, GPtrArray *mi
 
     g_autofree char *time = cli_local_time(revision->time), *size = cli_size(revision->bytes),
                     *who = cli_revision_who(revision), *what = cli_revision_what(revision);
-    g_ptr_array_add(detail->notes,
-                    line_new(CLI_BOLD, "%s  %s  %s  %s kept", detail->title, time, who, size));
+    line_add(detail->notes, CLI_BOLD, "%s  %s  %s  %s kept", detail->title, time, who, size);
     note(detail, CLI_PLAIN, "", what);
     for (const char *const *command = cli_revision_commands(revision); *command; command++)
         note(detail, CLI_PLAIN, "command: ", *command);
@@ -166,7 +116,7 @@ static int load_difference(struct browser *browser, uint64_t from, uint64_t to, 
     if (to == UX_REVISION_NOW) {
         char *message = g_steal_pointer(&browser->message);
 
-        screen_say(browser, "looking at the workspace...");
+        browser_say(browser, "looking at the workspace...");
         screen_draw(browser);
         refresh();
         g_free(browser->message);
@@ -180,7 +130,7 @@ static int load_difference(struct browser *browser, uint64_t from, uint64_t to, 
 static int load_comparison(struct browser *browser, uint64_t number, GPtrArray *missing)
 {
     const uint64_t from = MIN(number, browser->marked), to = MAX(number, browser->marked);
-    g_autofree char *name = history_name(to);
+    g_autofree char *name = browser_name_revision(to);
 
     browser->detail.title = g_strdup_printf("r%" PRIu64 "..%s", from, name);
     return load_difference(browser, from, to, missing);
@@ -190,21 +140,20 @@ static int load_now(struct browser *browser, GPtrArray *missing)
 {
     struct detail *detail = &browser->detail;
 
-    detail->title = history_name(UX_REVISION_NOW);
+    detail->title = browser_name_revision(UX_REVISION_NOW);
     TRY(load_difference(browser, browser->last, UX_REVISION_NOW, missing));
 
     const unsigned count = ux_changes_list(detail->changes)->len + missing->len;
-    g_ptr_array_add(detail->notes,
-                    line_new(CLI_BOLD, "now  %u change%s made outside uxfs since r%" PRIu64, count,
-                             cli_plural(count), browser->last));
+    line_add(detail->notes, CLI_BOLD, "now  %u change%s made outside uxfs since r%" PRIu64, count,
+             cli_plural(count), browser->last);
     return 0;
 }
 
 static int load_selection(struct browser *browser, GPtrArray *missing)
 {
-    const struct entry entry = history_selected(browser);
+    const struct entry entry = browser_selected(browser);
 
-    if (history_count(browser) == 0) {
+    if (browser_count_entries(browser) == 0) {
         note(&browser->detail, CLI_PLAIN, "", "Nothing has been staged or committed here yet.");
         return 0;
     }
@@ -225,7 +174,7 @@ static void add_to_diff(void *context, enum cli_colour colour, const char *text)
         line_wrap(browser->detail.diff, colour, text, browser->panes[DIFF].columns);
 }
 
-/* The pane above may be too narrow for a fold's line, so it is here in full. */
+/* The files pane may be too narrow for a fold's line, so the diff pane repeats it in full. */
 static void describe_fold(struct browser *browser, const struct cli_row *row)
 {
     add_to_diff(browser, CLI_BOLD, row->text);
@@ -245,7 +194,7 @@ static int load_patch(struct browser *browser)
     AUTO(ux_patch_clear) struct ux_patch patch = {0};
     struct detail *detail = &browser->detail;
 
-    TRY(detail_take_again(browser));
+    TRY(files_reacquire(browser));
 
     const struct cli_row *row = files_selected(browser);
     if (row && !row->change)
@@ -258,8 +207,7 @@ static int load_patch(struct browser *browser)
         add_to_diff(browser, CLI_PLAIN,
                     "A patch cannot express this change: it is to metadata, or not to a file.");
     if (detail->diff->len >= LONGEST_DIFF)
-        g_ptr_array_add(detail->diff,
-                        line_new(CLI_YELLOW, "`uxfs diff` and `uxfs show` have the rest."));
+        line_add(detail->diff, CLI_YELLOW, "`uxfs diff` and `uxfs show` have the rest.");
     return 0;
 }
 
@@ -281,21 +229,16 @@ void detail_load(struct browser *browser)
         EACH (const struct line, line, detail->notes)
             line_wrap(detail->diff, line->colour, line->text, browser->panes[DIFF].columns);
     if (load_patch(browser) < 0)
-        g_ptr_array_add(detail->diff, line_new(CLI_RED, "%s", ux_error()->message));
+        line_add(detail->diff, CLI_RED, "%s", ux_error()->message);
 }
 
 void detail_show_conflicts(struct browser *browser, const struct ux_commit_result *result)
 {
-    /* Those that were foreseen are among the notes already. */
+    /* Conflicts that were predicted are among the notes already. */
     if (!browser->detail.outlook.conflicts)
         note_conflicts(&browser->detail, result->conflicts);
     browser->detail.has_diff = false;
     browser->panes[FILES].cursor = 0;
-}
-
-void preview_clear(struct preview *preview)
-{
-    g_strfreev(preview->lacking);
 }
 
 static char **list_lacking(const struct browser *browser, GPtrArray *conflicts)
@@ -317,10 +260,10 @@ static void note_lacking(struct detail *detail, GPtrArray *conflicts)
         return;
     EACH (const struct ux_conflict, conflict, conflicts)
         if (conflict->kind == UX_CONFLICT_MISSING && count++ < NOTES_SHOWN)
-            g_ptr_array_add(detail->notes, line_new(CLI_RED, "cannot bring back %s: %s",
-                                                    conflict->path, conflict->reason));
+            line_add(detail->notes, CLI_RED, "cannot bring back %s: %s", conflict->path,
+                     conflict->reason);
     if (count > NOTES_SHOWN)
-        g_ptr_array_add(detail->notes, line_new(CLI_RED, "and %u more", count - NOTES_SHOWN));
+        line_add(detail->notes, CLI_RED, "and %u more", count - NOTES_SHOWN);
     note(detail, CLI_PLAIN, "", "A revision that `uxfs snapshot` made has every file.");
 }
 
@@ -353,10 +296,10 @@ int detail_preview(struct browser *browser, struct ux_reversal reversal, const c
         note_lacking(detail, whole.conflicts);
         detail_show_conflicts(browser, &result);
         detail_load(browser);
-        ret->is_held = ux_reversal_stops_openers(browser->workspace, &reversal, &result);
-        return ret->is_held ? 0 : refuse_conflicts(&result);
+        ret->is_in_use = ux_reversal_stops_openers(browser->workspace, &reversal, &result);
+        return ret->is_in_use ? 0 : refuse_conflicts(&result);
     }
-    detail_forget(browser);
+    browser_reset_detail(browser);
     detail->changes = changes;
     detail->outlook.git = g_steal_pointer(&result.git);
     detail->title = g_strdup(title);

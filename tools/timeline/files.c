@@ -1,12 +1,5 @@
-/* The second pane: the outline of the selection's changes, with folds that open and close. */
+/* The files pane: the outline of the selection's changes, with folds that open and close. */
 #include "timeline/browser.h"
-
-void files_let_go(struct detail *detail)
-{
-    g_clear_pointer(&detail->rows, g_ptr_array_unref);
-    g_clear_pointer(&detail->outline, ux_outline_free);
-    g_clear_pointer(&detail->changes, ux_changes_free);
-}
 
 static struct cli_listing listing_of(const struct browser *browser)
 {
@@ -28,9 +21,8 @@ static void make_lines(struct browser *browser)
     detail->rows = cli_rows(&listing, detail->outline);
     g_ptr_array_set_size(detail->files, 0);
     EACH (const struct cli_row, row, detail->rows)
-        g_ptr_array_add(detail->files,
-                        line_new(row->conflict ? CLI_RED : row->colour, "%c %s%s", row->mark,
-                                 row->text, row->conflict ? "  (conflict)" : ""));
+        line_add(detail->files, row->conflict ? CLI_RED : row->colour, "%c %s%s", row->mark,
+                 row->text, row->conflict ? "  (conflict)" : "");
 }
 
 int files_list(struct browser *browser)
@@ -53,19 +45,44 @@ const struct cli_row *files_selected(const struct browser *browser)
     return rows && row < rows->len ? rows->pdata[row] : NULL;
 }
 
+int files_read(struct browser *browser, const struct ux_transaction *transaction)
+{
+    struct ux_changes **changes = &browser->detail.changes;
+
+    return transaction->trash.id
+               ? ux_trash_changes(browser->workspace, transaction->trash.id, changes)
+               : ux_transaction_changes(browser->workspace, transaction->name, false, changes);
+}
+
+int files_reacquire(struct browser *browser)
+{
+    const struct ux_transaction *transaction = browser_selected(browser).transaction;
+
+    if (browser->detail.changes || browser->detail.files->len == 0 || !transaction)
+        return 0;
+    TRY(files_read(browser, transaction));
+    return files_list(browser);
+}
+
+void files_release(struct browser *browser)
+{
+    if (browser_selected(browser).transaction)
+        browser_release_changes(&browser->detail);
+}
+
 void files_toggle_fold(struct browser *browser)
 {
     struct detail *detail = &browser->detail;
 
-    if (detail_take_again(browser) < 0) {
-        screen_say_error(browser);
+    if (files_reacquire(browser) < 0) {
+        browser_say_error(browser);
         return;
     }
     const struct cli_row *selected = files_selected(browser);
     const struct ux_fold *fold = selected ? selected->fold : NULL;
 
     if (!fold) {
-        screen_say(browser, "select a folded line among the files first");
+        browser_say(browser, "select a folded line among the files first");
         return;
     }
     g_autofree char *key = cli_fold_key(fold);
@@ -82,11 +99,11 @@ int64_t files_open_match(struct browser *browser)
 {
     struct detail *detail = &browser->detail;
 
-    if (detail_take_again(browser) < 0 || !detail->outline)
+    if (files_reacquire(browser) < 0 || !detail->outline)
         return -1;
     EACH (const struct ux_fold, fold, detail->outline->folds) {
         EACH (const struct ux_change, change, fold->changes) {
-            if (!text_contains(change->path, browser->needle))
+            if (!line_contains(change->path, browser->needle))
                 continue;
             g_hash_table_add(detail->opened, cli_fold_key(fold));
             make_lines(browser);

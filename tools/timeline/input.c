@@ -1,4 +1,4 @@
-/* Keys, and the questions that are answered with them. */
+/* Reading keys, and asking questions on the bottom row. */
 #include <wctype.h>
 
 #include "timeline/browser.h"
@@ -27,17 +27,17 @@ int input_key(struct browser *browser, int milliseconds)
     return key == KEY_ENTER ? '\n' : FUNCTION_KEY((int)key);
 }
 
-/* The end of a long answer stays in sight. */
+/* A long answer scrolls, so that its end stays visible. */
 static void draw_prompt(struct browser *browser, const char *prompt, const char *answer)
 {
     g_autofree struct line *whole = line_new(CLI_BOLD, "%s%s", prompt, answer);
     const char *shown = whole->text;
 
-    for (int width = text_width(shown); *shown && width >= COLS - 1; width = text_width(shown))
+    for (int width = line_width(shown); *shown && width >= COLS - 1; width = line_width(shown))
         shown = g_utf8_next_char(shown);
-    screen_say(browser, "%s", shown);
+    browser_say(browser, "%s", shown);
     screen_draw(browser);
-    move(LINES - 1, text_width(shown));
+    move(LINES - 1, line_width(shown));
     g_clear_pointer(&browser->message, g_free);
 }
 
@@ -81,7 +81,7 @@ bool input_confirm(struct browser *browser, const char *question)
 
 void input_dismiss(struct browser *browser, const char *title, GPtrArray *lines)
 {
-    screen_say(browser, "Press any key");
+    browser_say(browser, "Press any key");
     do {
         screen_draw(browser);
         screen_draw_box(title, lines);

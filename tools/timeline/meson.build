@@ -1,15 +1,16 @@
+# The Timeline Browser, which `uxfs timeline` shows on a terminal.
 module = {
     'public': ['timeline.h'],
     'sources': files(
         'actions.c',
+        'browser.c',
         'detail.c',
         'files.c',
-        'history.c',
         'input.c',
+        'line.c',
         'screen.c',
         'search.c',
         'steps.c',
-        'text.c',
         'timeline.c',
     ),
 }

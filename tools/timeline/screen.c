@@ -7,28 +7,25 @@ enum {
     WIDEST_BOX = 76
 };
 
+static void place(struct pane *pane, int top, int left, int rows, int columns)
+{
+    *pane = (struct pane){top, left, rows, columns, pane->cursor, pane->first};
+}
+
 void screen_lay_out(struct browser *browser)
 {
     const int upper = MAX((LINES - 3) * 2 / 5, 1), left = COLS * 3 / 5;
-    const struct pane places[PANES] = {
-        [HISTORY] = {1, 0, upper, left},
-        [FILES] = {1, left + 1, upper, COLS - left - 1},
-        [DIFF] = {upper + 2, 0, MAX(LINES - upper - 3, 1), COLS},
-    };
 
-    for (int i = 0; i < PANES; i++) {
-        const struct pane old = browser->panes[i];
-        browser->panes[i] = places[i];
-        browser->panes[i].cursor = old.cursor;
-        browser->panes[i].first = old.first;
-    }
+    place(&browser->panes[HISTORY], 1, 0, upper, left);
+    place(&browser->panes[FILES], 1, left + 1, upper, COLS - left - 1);
+    place(&browser->panes[DIFF], upper + 2, 0, MAX(LINES - upper - 3, 1), COLS);
     browser->detail.has_diff = false;
 }
 
 size_t screen_count(const struct browser *browser, enum pane_id pane)
 {
     if (pane == HISTORY)
-        return history_count(browser);
+        return browser_count_entries(browser);
     return (pane == FILES ? browser->detail.files : browser->detail.diff)->len;
 }
 
@@ -42,7 +39,7 @@ void screen_move(struct browser *browser, enum pane_id id, int64_t row)
         return;
     pane->cursor = cursor;
     if (id == HISTORY)
-        detail_forget(browser);
+        browser_reset_detail(browser);
     if (id == FILES)
         browser->detail.has_diff = false;
 }
@@ -55,7 +52,7 @@ static void draw_title(const struct browser *browser, enum pane_id id, const cha
         line_new(CLI_BOLD, " %s %zu/%zu ", name, MIN(pane->cursor + 1, count), count);
 
     mvhline(pane->top - 1, pane->left, ACS_HLINE, pane->columns);
-    text_draw(pane->top - 1, pane->left + 1, MIN(text_width(title->text), pane->columns - 1), title,
+    line_draw(pane->top - 1, pane->left + 1, MIN(line_width(title->text), pane->columns - 1), title,
               browser->focus == id ? A_REVERSE : 0);
 }
 
@@ -69,23 +66,23 @@ static void draw_pane(struct browser *browser, enum pane_id id, const char *name
     pane->first = pane->cursor >= pane->first + rows ? pane->cursor + 1 - rows : pane->first;
     draw_title(browser, id, name);
     for (size_t row = pane->first; row < MIN(count, pane->first + rows); row++) {
-        g_autofree struct line *made = id == HISTORY ? history_line(browser, row) : NULL;
+        g_autofree struct line *made = id == HISTORY ? browser_entry_line(browser, row) : NULL;
         const attr_t cursor = browser->focus == id ? A_REVERSE : A_BOLD | A_UNDERLINE;
 
-        text_draw(pane->top + (int)(row - pane->first), pane->left, pane->columns,
+        line_draw(pane->top + (int)(row - pane->first), pane->left, pane->columns,
                   made ?: lines->pdata[row], id != DIFF && row == pane->cursor ? cursor : 0);
     }
 }
 
-static const char *usual_keys(const struct browser *browser)
+static const char *key_hints(const struct browser *browser)
 {
-    const struct ux_transaction *transaction = history_selected(browser).transaction;
+    const struct ux_transaction *transaction = browser_selected(browser).transaction;
 
     if (transaction && transaction->trash.id)
         return "r recover  / search  Tab pane  ? keys  q quit";
     if (transaction)
         return "c commit  a approve  d drop  / search  Tab pane  ? keys  q quit";
-    if (history_selected(browser).revision == UX_REVISION_NOW)
+    if (browser_selected(browser).revision == UX_REVISION_NOW)
         return browser->focus == HISTORY
                    ? "r put all back  Space compare  Ctrl-L look again  Tab pane  ? keys  q quit"
                    : "r put this file back  o open  / search  Tab pane  ? keys  q quit";
@@ -99,7 +96,7 @@ void screen_draw(struct browser *browser)
     const struct pane *files = &browser->panes[FILES];
     g_autofree struct line *bottom = browser->message
                                          ? line_new(CLI_BOLD, "%s", browser->message)
-                                         : line_new(CLI_CYAN, "%s", usual_keys(browser));
+                                         : line_new(CLI_CYAN, "%s", key_hints(browser));
 
     erase();
     if (LINES < LEAST_ROWS || COLS < LEAST_COLUMNS) {
@@ -112,7 +109,7 @@ void screen_draw(struct browser *browser)
     mvvline(files->top, files->left - 1, ACS_VLINE, files->rows);
     mvaddch(0, files->left - 1, ACS_TTEE);
     mvaddch(files->top + files->rows, files->left - 1, ACS_BTEE);
-    text_draw(LINES - 1, 0, COLS - 1, bottom, 0);
+    line_draw(LINES - 1, 0, COLS - 1, bottom, 0);
 }
 
 void screen_draw_box(const char *title, GPtrArray *given)
@@ -127,28 +124,13 @@ void screen_draw_box(const char *title, GPtrArray *given)
 
     const int height = MIN(LINES, (int)lines->len + 2), top = (LINES - height) / 2;
     for (int row = 0; row < height; row++)
-        text_draw(top + row, left, width, blank, 0);
+        line_draw(top + row, left, width, blank, 0);
     for (int row = 1; row < height - 1; row++)
-        text_draw(top + row, left + 2, width - 4, lines->pdata[row - 1], 0);
+        line_draw(top + row, left + 2, width - 4, lines->pdata[row - 1], 0);
 
     WINDOW *frame = derwin(stdscr, height, width, top, left);
     box(frame, 0, 0);
     delwin(frame);
-    text_draw(top, left + 2, MIN(text_width(heading->text), width - 4), heading, 0);
+    line_draw(top, left + 2, MIN(line_width(heading->text), width - 4), heading, 0);
     refresh();
-}
-
-void screen_say(struct browser *browser, const char *format, ...)
-{
-    va_list arguments;
-
-    g_free(browser->message);
-    va_start(arguments, format);
-    browser->message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-}
-
-void screen_say_error(struct browser *browser)
-{
-    screen_say(browser, "%s", ux_error()->message);
 }

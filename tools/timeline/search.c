@@ -6,18 +6,18 @@ static bool matches(const struct browser *browser, size_t row)
     GPtrArray *lines = browser->focus == FILES ? browser->detail.files : browser->detail.diff;
 
     if (browser->focus == HISTORY)
-        return history_matches(browser, row);
-    return text_contains(((const struct line *)lines->pdata[row])->text, browser->needle);
+        return browser_entry_matches(browser, row);
+    return line_contains(((const struct line *)lines->pdata[row])->text, browser->needle);
 }
 
-/* Goes once around, beginning SKIPPED rows from the cursor. */
+/* Searches every row once, starting SKIPPED rows from the cursor and wrapping around. */
 static void search(struct browser *browser, size_t skipped, bool backwards)
 {
     const size_t count = screen_count(browser, browser->focus),
                  cursor = browser->panes[browser->focus].cursor;
 
     if (!browser->needle) {
-        screen_say(browser, "/ begins a search");
+        browser_say(browser, "/ begins a search");
         return;
     }
     for (size_t distance = skipped; distance < count + skipped; distance++) {
@@ -32,7 +32,7 @@ static void search(struct browser *browser, size_t skipped, bool backwards)
     if (folded >= 0)
         screen_move(browser, FILES, folded);
     else
-        screen_say(browser, "not found: %s", browser->needle);
+        browser_say(browser, "not found: %s", browser->needle);
 }
 
 void search_begin(struct browser *browser)

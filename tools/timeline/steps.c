@@ -1,6 +1,5 @@
-/* The box that follows a commit from its start to its verification. */
+/* The box that shows the progress of a commit, up to its verification. */
 #include <inttypes.h>
-#include <signal.h>
 #include <sys/mman.h>
 
 #include "timeline/browser.h"
@@ -23,9 +22,9 @@ static void add_output(GPtrArray *lines, int output)
 
     g_autofree char *safe = g_strchomp(ux_text_escape_lines(tail, size));
     g_auto(GStrv) all = g_strsplit(g_strdelimit(safe, "\t", ' '), "\n", -1);
-    g_ptr_array_add(lines, line_new(CLI_PLAIN, " "));
+    line_add(lines, CLI_PLAIN, " ");
     for (char **line = all + MAX((int)g_strv_length(all) - TAIL_LINES, 0); *line; line++)
-        g_ptr_array_add(lines, line_new(CLI_PLAIN, "%s", *line));
+        line_add(lines, CLI_PLAIN, "%s", *line);
 }
 
 static GPtrArray *lines_of(const struct steps *steps)
@@ -34,7 +33,7 @@ static GPtrArray *lines_of(const struct steps *steps)
 
     for (int i = 0; i < STEPS; i++)
         if (steps->lines[i])
-            g_ptr_array_add(lines, line_new(steps->lines[i]->colour, "%s", steps->lines[i]->text));
+            line_add(lines, steps->lines[i]->colour, "%s", steps->lines[i]->text);
     add_output(lines, steps->verification.output);
     return lines;
 }
@@ -74,12 +73,12 @@ static void show_progress(void *context, enum ux_verify_step step,
     }
 }
 
-/* The screen is left meanwhile, since polkit may want it for a prompt. */
+/* Leaves the curses screen if there is anything to restart, since polkit may prompt the user. */
 int steps_prepare(struct steps *steps, const char *transaction)
 {
     const struct browser *browser = steps->browser;
     const struct ux_transaction *selected =
-        transaction ? history_selected(browser).transaction : NULL;
+        transaction ? browser_selected(browser).transaction : NULL;
     g_auto(GStrv) words = g_strsplit_set(browser->units ?: "", " ,", -1);
     GPtrArray *units = ux_list_new();
     g_autoptr(GPtrArray) reversed = NULL;
@@ -162,33 +161,29 @@ void steps_finish(struct steps *steps, int code, const struct ux_commit_result *
 {
     struct browser *browser = steps->browser;
     AUTO_FD output = steps->verification.output;
-    sigset_t none;
 
     show_outcome(steps, code, result);
     ux_postcommit_free(steps->postcommit);
     g_ptr_array_unref(steps->verification.units);
     ux_postcommit_catch_up(browser->workspace);
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL); /* a commit leaves those that end a process blocked */
+    ux_commit_unblock_signals(NULL); /* a commit leaves the terminating signals blocked */
 
     g_autoptr(GPtrArray) lines = lines_of(steps);
     for (const char *const *line = cli_git_lines(result); *line; line++)
-        g_ptr_array_add(lines, line_new(CLI_CYAN, "git: %s", *line));
+        line_add(lines, CLI_CYAN, "git: %s", *line);
     if (result->yielded)
-        g_ptr_array_add(lines,
-                        line_new(CLI_YELLOW, "kept the workspace's version of %u path%s: %s%s",
-                                 result->yielded->len, cli_plural(result->yielded->len),
-                                 (const char *)result->yielded->pdata[0],
-                                 result->yielded->len > 1 ? ", ..." : ""));
+        line_add(lines, CLI_YELLOW, "kept the workspace's version of %u path%s: %s%s",
+                 result->yielded->len, cli_plural(result->yielded->len),
+                 (const char *)result->yielded->pdata[0], result->yielded->len > 1 ? ", ..." : "");
     if (browser->message)
-        g_ptr_array_add(lines, line_new(CLI_YELLOW, "%s", browser->message));
-    history_read(browser);
+        line_add(lines, CLI_YELLOW, "%s", browser->message);
+    browser_read_history(browser);
     if (result->revision) {
         browser->is_comparing = false;
         browser->focus = HISTORY;
-        screen_move(browser, HISTORY, (int64_t)history_newest_row(browser));
+        screen_move(browser, HISTORY, (int64_t)browser_newest_row(browser));
     }
-    detail_forget(browser);
+    browser_reset_detail(browser);
     input_dismiss(browser, steps->title, lines);
     detail_load(browser);
     if (result->conflicts)

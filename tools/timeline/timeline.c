@@ -1,10 +1,10 @@
-/* The keys, and the loop that takes them. */
+/* The browser's keys, and its main loop. */
 #include "timeline/timeline.h"
 
 #include "timeline/browser.h"
 
 enum {
-    SETTLE_MILLISECONDS = 30, /* so that a key which repeats does not wait for each diff */
+    SETTLE_MILLISECONDS = 30, /* before loading, so that a repeating key skips the diffs */
     IDLE_MILLISECONDS = 1000,
     ESCAPE_MILLISECONDS = 50,
     REDRAW = 'L' - '@'
@@ -12,39 +12,39 @@ enum {
 
 static void toggle_comparison(struct browser *browser)
 {
-    const struct entry entry = history_selected(browser);
+    const struct entry entry = browser_selected(browser);
 
-    if (!browser->is_comparing && (entry.transaction || history_count(browser) == 0)) {
-        screen_say(browser, "select a revision first");
+    if (!browser->is_comparing && (entry.transaction || browser_count_entries(browser) == 0)) {
+        browser_say(browser, "select a revision first");
         return;
     }
     browser->is_comparing = !browser->is_comparing;
     browser->marked = entry.revision;
 
-    g_autofree char *name = history_name(entry.revision);
+    g_autofree char *name = browser_name_revision(entry.revision);
     if (browser->is_comparing)
-        screen_say(browser, "select a revision to compare %s with; Space ends that", name);
-    detail_forget(browser);
+        browser_say(browser, "select a revision to compare %s with; Space ends that", name);
+    browser_reset_detail(browser);
 }
 
 static void reload(struct browser *browser)
 {
     clearok(curscr, true);
-    detail_forget(browser);
+    browser_reset_detail(browser);
 }
 
 static void go_to_trash(struct browser *browser)
 {
     browser->focus = HISTORY;
     if (browser->trash->len > 0)
-        screen_move(browser, HISTORY, (int64_t)history_trash_row(browser));
+        screen_move(browser, HISTORY, (int64_t)browser_trash_row(browser));
     else
-        screen_say(browser, "the trash is empty");
+        browser_say(browser, "the trash is empty");
 }
 
 static void show_keys(struct browser *browser);
 
-/* Those without an action are only listed here. */
+/* A row without an action is only for the help: navigate() or loop() handles its keys. */
 static const struct {
     const char *name, *help;
     int key;
@@ -57,14 +57,14 @@ static const struct {
     {"N", "Previous match", 'N', search_previous},
     {"o", "Open or close the fold that is selected among the files", 'o', files_toggle_fold},
     {"Space", "Compare this revision with whichever is selected", ' ', toggle_comparison},
-    {"r", "Restore the revision; in the other panes, just the file", 'r', action_restore},
+    {"r", "Restore the revision; in the other panes, just the file", 'r', actions_restore},
     {"", "On `now`, put back what was edited outside"},
-    {"u", "Undo the revision", 'u', action_undo},
-    {"c", "Commit the transaction", 'c', action_commit},
-    {"a", "Approve and commit it, as it is shown", 'a', action_approve},
-    {"d", "Drop it", 'd', action_drop},
+    {"u", "Undo the revision", 'u', actions_undo},
+    {"c", "Commit the transaction", 'c', actions_commit},
+    {"a", "Approve and commit it, as it is shown", 'a', actions_approve},
+    {"d", "Drop it", 'd', actions_drop},
     {"t", "Go to the trash, where r recovers an entry", 't', go_to_trash},
-    {"s", "Choose services to restart after each of those", 's', action_choose_units},
+    {"s", "Choose services to restart after each of those", 's', actions_choose_units},
     {"Ctrl-L", "Read the selection again", REDRAW, reload},
     {"?", "Show these keys", '?', show_keys},
     {"q", "Quit"},
@@ -75,7 +75,7 @@ static void show_keys(struct browser *browser)
     g_autoptr(GPtrArray) lines = ux_list_new();
 
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        g_ptr_array_add(lines, line_new(CLI_PLAIN, "%-15s %s", keys[i].name, keys[i].help));
+        line_add(lines, CLI_PLAIN, "%-15s %s", keys[i].name, keys[i].help);
     input_dismiss(browser, "Keys", lines);
 }
 
@@ -105,8 +105,8 @@ static void navigate(struct browser *browser, int key)
         browser->focus = (browser->focus + PANES - 1) % PANES;
 }
 
-/* Only a move in the history can do without the other panes. */
-static void take(struct browser *browser, int key)
+/* Loads the files and the diff first, unless the key only moves through the history. */
+static void handle_key(struct browser *browser, int key)
 {
     g_clear_pointer(&browser->message, g_free);
     if (browser->focus != HISTORY)
@@ -130,33 +130,22 @@ static void loop(struct browser *browser)
         if (key == 'q' || key == INPUT_GONE)
             return;
         if (key != INPUT_IDLE) {
-            take(browser, key);
+            handle_key(browser, key);
         } else if (!is_ready) {
             detail_load(browser);
         } else {
-            detail_let_go(browser);
-            if (history_read(browser) < 0)
-                screen_say_error(browser);
+            files_release(browser);
+            if (browser_read_history(browser) < 0)
+                browser_say_error(browser);
         }
     }
 }
 
 static void say_notice(void *browser, const struct ux_notice *notice)
 {
-    if (notice->kind !=
-        UX_NOTICE_PROGRESS) /* progress would be over by the time that it is drawn */
-        screen_say(browser, "%s", notice->text);
-}
-
-static void browser_clear(struct browser *browser)
-{
-    detail_clear(&browser->detail);
-    g_ptr_array_unref(browser->transactions);
-    g_ptr_array_unref(browser->trash);
-    g_free(browser->needle);
-    g_free(browser->verify);
-    g_free(browser->units);
-    g_free(browser->message);
+    /* Progress would be out of date by the time that it is drawn. */
+    if (notice->kind != UX_NOTICE_PROGRESS)
+        browser_say(browser, "%s", notice->text);
 }
 
 int timeline_run(struct ux_workspace *workspace, const char *verify, const char *units)
@@ -168,7 +157,7 @@ int timeline_run(struct ux_workspace *workspace, const char *verify, const char 
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
         return ux_remedy(ux_refuse(-ENOTTY, "the timeline needs a terminal"),
                          "a script can use `uxfs log --json`");
-    TRY(history_read(&browser));
+    TRY(browser_read_history(&browser));
 
     SCREEN *screen = newterm(NULL, stdout, stdin);
     if (!screen)
@@ -176,18 +165,18 @@ int timeline_run(struct ux_workspace *workspace, const char *verify, const char 
             ux_refuse(-ENOTTY, "the terminal '%s' is not known", g_getenv("TERM") ?: ""),
             "set TERM to one such as xterm-256color");
 
-    const struct ux_notice_handler usual =
+    const struct ux_notice_handler previous =
         ux_notice_set_handler((struct ux_notice_handler){say_notice, &browser});
     cbreak();
     noecho();
     keypad(stdscr, true);
     curs_set(0);
     set_escdelay(ESCAPE_MILLISECONDS);
-    text_start_colours();
+    line_start_colours();
     screen_lay_out(&browser);
     loop(&browser);
     endwin();
     delscreen(screen);
-    ux_notice_set_handler(usual);
+    ux_notice_set_handler(previous);
     return 0;
 }

@@ -3,5 +3,9 @@
 
 #include "ux/workspace.h"
 
-/* Returns when the user leaves. It starts out with VERIFY and UNITS, which may be NULL. */
+/*
+ * Runs the browser until the user quits. VERIFY is the command that it first offers to verify with,
+ * and UNITS are the units to restart, separated by spaces. Either may be NULL. Errors are
+ * described.
+ */
 int timeline_run(struct ux_workspace *workspace, const char *verify, const char *units);

@@ -1,9 +1,10 @@
+/* Installing a package with apt. */
 #include "uxd/uxd.h"
 
 /*
- * The lists are brought up to date in /tmp, or the next `apt update` would stand in the way of an
- * undo. apt takes a name that it does not know for a pattern, or for one that another package
- * provides, and either would get round a rule.
+ * The package lists are updated in /tmp, or the next `apt update` would conflict with an undo. The
+ * name must match a package exactly: apt would treat an unknown name as a pattern or as a virtual
+ * package, and either could get round a rule.
  */
 static const char script[] =
     "dpkg-query -Wf '${db:Status-Status}\\n' -- \"$1\" 2>/dev/null | grep -qx installed && exit 0\n"
@@ -16,4 +17,4 @@ static const char script[] =
     "    { echo \"E: the mirrors have no package of that name\"; exit 100; }\n"
     "exec apt-get \"$@\" -qy --no-remove -o Dpkg::Options::=--force-confold install -- \"$name\"";
 
-const struct manager manager_apt = {"/usr/bin/apt-get", "apt", script};
+const struct manager apt_manager = {"/usr/bin/apt-get", "apt", script};

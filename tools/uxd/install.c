@@ -1,4 +1,4 @@
-/* An install is a job whose workspace is `/`. */
+/* Installing a package. An install is a job whose workspace is `/`. */
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -6,7 +6,7 @@
 
 #include "uxd/uxd.h"
 
-static const struct manager *const managers[] = {&manager_apt};
+static const struct manager *const managers[] = {&apt_manager};
 
 enum {
     RESULT_FD = 3,
@@ -43,7 +43,7 @@ static int compose(const struct task *task, const char *name, char ***ret)
     return 0;
 }
 
-/* Returns whether the caller went away meanwhile. */
+/* Runs COMMAND to its end. Returns whether it was cancelled because the caller went away. */
 static int supervise(char **command, int output, int result)
 {
     static const char *const environment[] = {"PATH=/usr/sbin:/usr/bin:/sbin:/bin",
@@ -71,7 +71,7 @@ static int supervise(char **command, int output, int result)
     return is_cancelled;
 }
 
-/* The line that says most: why it was refused, the package manager's error, or else the last. */
+/* Describes a failed install with the best line of OUTPUT: a refusal, apt's error, or the last. */
 static int explain(const struct task *task, const json_t *result, int output)
 {
     char tail[TAIL_BYTES + 1] = "";
@@ -84,13 +84,14 @@ static int explain(const struct task *task, const json_t *result, int output)
                          ux_json_text(failure, "unit"), ux_json_text(failure, "error"));
 
     g_autofree char *lines = g_strchomp(g_strconcat("\n", tail, NULL));
-    const char *line = strstr(lines, "\nuxrun: violation") ?: strstr(lines, "\nuxrun: needs") ?: g_strrstr(lines, "\nE: ") ?: strrchr(lines, '\n') ?: "\n";
+    const char *refusal = strstr(lines, "\nuxrun: violation") ?: strstr(lines, "\nuxrun: needs");
+    const char *line = refusal ?: g_strrstr(lines, "\nE: ") ?: strrchr(lines, '\n') ?: "\n";
     return ux_remedy(ux_refuse(-EIO, "%s was not installed: %.*s", task->target,
                                (int)strcspn(line + 1, "\n"), line + 1),
                      "the system is as it was; `journalctl -u uxd` has more");
 }
 
-/* No one is there to approve or to resume it. */
+/* Destroys the transaction if the job left it behind, since no one can approve or resume it. */
 static void drop_leftover(const char *name)
 {
     OWNED(ux_workspace) system = NULL;

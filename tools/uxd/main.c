@@ -1,3 +1,4 @@
+/* The entry point of uxd: the D-Bus service, or the recovery that runs at boot. */
 #include "uxd/uxd.h"
 
 /* Opening a workspace rolls back a commit that was cut short. */
@@ -50,10 +51,5 @@ static int run(int argc, char **argv)
 int main(int argc, char **argv)
 {
     cli_start("uxd", argc, argv);
-    const int r = run(argc, argv);
-
-    if (r >= 0 || r == CLI_HELPED)
-        return cli_finish(MAX(r, 0), 1);
-    cli_report();
-    return r == UX_USAGE ? 2 : 1;
+    return cli_exit_status(run(argc, argv));
 }

@@ -1,3 +1,4 @@
+# The uxd program: the system service that installs packages and restarts units.
 module = {
     'public': [],
     'sources': files(

@@ -1,4 +1,4 @@
-/* Asking polkit about the caller's connection, which no other process can pass for. */
+/* Asking polkit. The subject is the caller's bus connection, which no other process can imitate. */
 #include <string.h>
 #include <systemd/sd-bus.h>
 
@@ -8,8 +8,8 @@
 
 enum {
     ALLOW_USER_INTERACTION = 1,
-    BRIEFLY = 20 * G_USEC_PER_SEC,
-    TO_TYPE = 600 * G_USEC_PER_SEC,
+    ANSWER_TIMEOUT = 20 * G_USEC_PER_SEC,
+    PASSWORD_TIMEOUT = 600 * G_USEC_PER_SEC,
 };
 
 static int compose(sd_bus *bus, const struct task *task, uint32_t flags, sd_bus_message **ret)
@@ -31,7 +31,9 @@ static int check(sd_bus *bus, const struct task *task, bool prompts)
     int is_authorized = false, is_challenge = false;
     int r = compose(bus, task, prompts ? ALLOW_USER_INTERACTION : 0, &message);
 
-    r = r < 0 ? r : sd_bus_call(bus, message, prompts ? TO_TYPE : BRIEFLY, &error, &reply);
+    r = r < 0 ? r
+              : sd_bus_call(bus, message, prompts ? PASSWORD_TIMEOUT : ANSWER_TIMEOUT, &error,
+                            &reply);
     r = r < 0 ? r : sd_bus_message_enter_container(reply, 'r', "bba{ss}");
     r = r < 0 ? r : sd_bus_message_read(reply, "bb", &is_authorized, &is_challenge);
     if (sd_bus_error_has_name(&error, SD_BUS_ERROR_SERVICE_UNKNOWN))

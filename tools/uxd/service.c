@@ -1,4 +1,4 @@
-/* The bus. Each call is handed to a process of its own, so that none waits for another. */
+/* The D-Bus service. Each call runs in a worker process, so that no call waits for another. */
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -24,12 +24,12 @@ struct peer {
     struct service *service;
     char *name;
     sd_bus_track *track;
-    GHashTable *passwords; /* the keys of the tasks for which one was given */
+    GHashTable *passwords; /* the key_of() each task for which the caller gave a password */
 };
 
 struct call {
     struct service *service;
-    sd_bus_message *message; /* which the task points into */
+    sd_bus_message *message; /* the strings of the task point into this */
     struct task task;
     struct outcome *outcome; /* shared with the worker */
     pid_t worker;
@@ -110,11 +110,8 @@ static int on_worker_done(sd_event_source *source, const siginfo_t *info, void *
 
 static _Noreturn void work(const struct task *task, struct outcome *outcome)
 {
-    sigset_t none;
-
     closefrom(STDERR_FILENO + 1);
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    ux_commit_unblock_signals(NULL);
 
     const int r = task_run(task, outcome);
     outcome->error = *ux_error();
@@ -172,7 +169,7 @@ static int start(struct service *service, sd_bus_message *message, struct task t
                   "cannot wait for that");
 }
 
-/* sd-bus has checked the signature. */
+/* Handles every method. sd-bus has already checked the message's signature. */
 static int on_call(sd_bus_message *message, void *service, sd_bus_error *unused)
 {
     struct task task = {.target = "", .agent = "", .ticket = ""};

@@ -1,4 +1,4 @@
-/* One call, from its names to its result. */
+/* Checking, authorizing, journalling and carrying out one call. */
 #define SD_JOURNAL_SUPPRESS_LOCATION
 #include <fcntl.h>
 #include <string.h>
@@ -52,8 +52,8 @@ void task_record(const struct task *task, const char *step, int code)
                     "UXD_STEP=%s", step, NULL);
 }
 
-/* Two installs at once would conflict, and an undo must find an install that is just ending. */
-static int take_turn(void)
+/* Two installs at once would conflict, and an undo must wait for an install that is ending. */
+static int lock_installs(void)
 {
     AUTO_FD fd = TRY_AS(SYS(open(LOCK, O_WRONLY | O_CREAT | O_CLOEXEC, 0600)), "cannot open " LOCK);
 
@@ -61,11 +61,11 @@ static int take_turn(void)
     return fd_take(&fd);
 }
 
-/* From here on, the caller's going away leaves nothing half done. */
+/* Blocks signals first, so that a caller who goes away leaves nothing half done. */
 static int act(const struct task *task, uint64_t *revision)
 {
     const bool is_restart = strcmp(task->action, "restart") == 0;
-    AUTO_FD turn = is_restart ? -1 : TRY(take_turn());
+    AUTO_FD lock = is_restart ? -1 : TRY(lock_installs());
 
     ux_commit_block_signals();
     task_record(task, "begun", 0);

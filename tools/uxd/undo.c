@@ -1,4 +1,7 @@
-/* The history of `/` is the only ledger, so no crash can put it out of step with the installs. */
+/*
+ * Undoing an install. The history of `/` is the only record of installs, so there is no second
+ * record that a crash could put out of step.
+ */
 #include <inttypes.h>
 #include <string.h>
 
@@ -9,13 +12,13 @@ char *undo_transaction_name(const struct task *task)
     return g_strdup_printf("uxd-%u-%s", task->uid, task->ticket);
 }
 
-/* *RET stays NULL if there is none, or it was undone once already. */
+/* Finds the revision of TASK's install. *RET stays NULL if there is none, or it was undone. */
 static int find(struct ux_workspace *system, const struct task *task, struct ux_revision **ret)
 {
     g_autofree char *name = undo_transaction_name(task),
-                    *anyones = g_strconcat("uxd-*-", task->ticket, NULL);
+                    *pattern = g_strconcat("uxd-*-", task->ticket, NULL);
     g_autoptr(GHashTable) undone = g_hash_table_new(NULL, NULL);
-    bool is_anothers = false;
+    bool is_of_other_user = false;
     uint64_t first, number;
 
     for (TRY(ux_history_range(system, &first, &number)); number >= first; number--) {
@@ -29,9 +32,9 @@ static int find(struct ux_workspace *system, const struct task *task, struct ux_
                 *ret = g_steal_pointer(&revision);
             return 0;
         }
-        is_anothers |= g_pattern_match_simple(anyones, revision->transaction);
+        is_of_other_user |= g_pattern_match_simple(pattern, revision->transaction);
     }
-    return is_anothers ? ux_refuse(UX_NOT_ALLOWED, "that install is another user's") : 0;
+    return is_of_other_user ? ux_refuse(UX_NOT_ALLOWED, "that install is another user's") : 0;
 }
 
 int undo_run(const struct task *task, uint64_t *revision)

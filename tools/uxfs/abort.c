@@ -2,11 +2,7 @@
 #include "ux/audit.h"
 #include "uxfs/uxfs.h"
 
-#define DISCARD_OPTION(options)                                                                    \
-    {                                                                                              \
-        "discard", 0, NULL, "Destroy the changes, in place of putting them in the trash",          \
-            .flag = &(options).destroys                                                            \
-    }
+static const char discard_help[] = "Destroy the changes, in place of putting them in the trash";
 
 static int drop(const struct subject *subject, const struct ux_abort_options *options)
 {
@@ -18,10 +14,11 @@ static int drop(const struct subject *subject, const struct ux_abort_options *op
     return 0;
 }
 
-int command_abort(int argc, char **argv)
+int uxfs_abort(int argc, char **argv)
 {
     struct ux_abort_options abort = {0};
-    const struct cli_option options[] = {DISCARD_OPTION(abort), {0}};
+    const struct cli_option options[] = {
+        {"discard", 0, NULL, discard_help, .flag = &abort.destroys}, {0}};
     const struct cli_command command = {
         "uxfs abort", "[TXN] [--discard]",
         "Move a transaction's changes to the trash. A mounted view shows the workspace again.",
@@ -34,7 +31,7 @@ int command_abort(int argc, char **argv)
     return drop(&subject, &abort);
 }
 
-int command_reject(int argc, char **argv)
+int uxfs_reject(int argc, char **argv)
 {
     g_autofree char *person = ux_audit_person();
     struct ux_answer answer = {.by = person};
@@ -43,7 +40,7 @@ int command_reject(int argc, char **argv)
         {"connect", 0, "HOST:PORT", "Refuse a running job that connection",
          .text = &answer.destination},
         {"request", 0, "NAME", "Refuse it that package or unit", .text = &answer.destination},
-        DISCARD_OPTION(abort),
+        {"discard", 0, NULL, discard_help, .flag = &abort.destroys},
         {0}};
     const struct cli_command command = {"uxfs reject",
                                         "[TXN] [--connect HOST:PORT | --request NAME]",

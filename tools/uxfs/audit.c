@@ -1,3 +1,4 @@
+/* `audit`, which lists and verifies the records of the audit log. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -5,18 +6,15 @@
 #include "ux/text.h"
 #include "uxfs/uxfs.h"
 
-/* `refusal` is any that was blocked or denied, and `network` any from `lookup` to `agent`. */
-static const char *const kinds[] = {
-    "lookup",   "connect",   "request", "packet",  "publish",  "agent",   "network",
-    "refusal",  "run",       "exec",    "syscall", "read",     "write",   "hold",
-    "approval", "change",    "commit",  "outcome", "recovery", "undo",    "restore",
-    "verify",   "savepoint", "rewind",  "recover", "gc",       "install", "restart",
-    "source",   "move",      "adopt",   "list",    NULL};
+/* A filter has a bit for each ux_event_kind, up to UX_EVENT_KINDS for an unknown one, and then
+ * this. */
+#define REFUSALS (1ULL << (UX_EVENT_KINDS + 1))
+#define NETWORK_KINDS ((1ULL << (UX_EVENT_AGENT + 1)) - 1)
 
 struct filter {
     const char *transaction, *agent;
     char *since, *until;
-    unsigned kinds; /* a bit for each, or 0 for all */
+    uint64_t kinds; /* 0 for all */
     bool json;
     uint64_t shown;
 };
@@ -27,17 +25,33 @@ static void filter_clear(struct filter *filter)
     g_free(filter->until);
 }
 
-static int choose_kinds(GPtrArray *given, unsigned *chosen)
+/* The words that --kind takes, in the order in which a hint lists them. */
+static GPtrArray *list_kind_words(void)
 {
+    GPtrArray *words = cli_list_new();
+
+    for (int kind = 0; kind <= UX_EVENT_LIST; kind++)
+        g_ptr_array_add(words, (char *)ux_event_names[kind]);
+    g_ptr_array_insert(words, UX_EVENT_AGENT + 1, "network");
+    g_ptr_array_insert(words, UX_EVENT_AGENT + 2, "refusal");
+    return words;
+}
+
+static int choose_kinds(GPtrArray *given, uint64_t *chosen)
+{
+    g_autoptr(GPtrArray) known = list_kind_words();
+
     EACH (const char, list, given) {
         g_auto(GStrv) words = g_strsplit(list, ",", -1);
         for (char **word = words; *word; word++) {
-            int index = ux_text_find(g_strstrip(*word), kinds);
-            g_autofree char *remedy = index < 0 ? ux_text_suggest(*word, kinds) : NULL;
-            if (index < 0)
+            if (ux_text_find(g_strstrip(*word), UX_STRV(known)) < 0) {
+                g_autofree char *remedy = ux_text_suggest(*word, UX_STRV(known));
                 return ux_remedy(ux_refuse(UX_USAGE, "no kind of record is named '%.40s'", *word),
                                  "%s", remedy);
-            *chosen |= strcmp(kinds[index], "network") == 0 ? (1U << index) - 1 : 1U << index;
+            }
+            *chosen |= g_ascii_strcasecmp(*word, "network") == 0   ? NETWORK_KINDS
+                       : g_ascii_strcasecmp(*word, "refusal") == 0 ? REFUSALS
+                                                                   : 1ULL << ux_event_find(*word);
         }
     }
     return 0;
@@ -46,9 +60,8 @@ static int choose_kinds(GPtrArray *given, unsigned *chosen)
 static bool passes(const struct filter *filter, const json_t *record)
 {
     const char *time = ux_json_text(record, "time");
-    const int kind = ux_text_find(ux_json_text(record, "kind"), kinds);
-    const unsigned bits = (kind < 0 ? 0 : 1U << kind) | (unsigned)ux_audit_is_refusal(record)
-                                                            << ux_text_find("refusal", kinds);
+    const struct ux_event event = ux_audit_decode(record);
+    const uint64_t bits = 1ULL << event.kind | (ux_refuses(event.ruling.verdict) ? REFUSALS : 0);
 
     return (!filter->kinds || filter->kinds & bits) &&
            (!filter->transaction ||
@@ -70,12 +83,13 @@ static void print_line(const json_t *record)
         "%s %s%s%s %s %-8s %s", time ?: "-", ux_json_text(record, "user"), *agent ? "/" : "", agent,
         *name ? name : "-", ux_json_text(record, "kind"), summary);
     g_autofree char *safe = ux_text_escape(line);
-    const bool is_marked =
-        ux_audit_is_refusal(record) || strcmp(ux_json_text(record, "verdict"), "ask") == 0;
+    const enum ux_verdict verdict = ux_audit_decode(record).ruling.verdict;
 
-    printf("%s%s%s\n",
-           is_marked ? cli_colour(stdout, ux_audit_is_refusal(record) ? CLI_RED : CLI_YELLOW) : "",
-           safe, is_marked ? cli_colour(stdout, CLI_PLAIN) : "");
+    if (ux_refuses(verdict) || verdict == UX_ASK)
+        printf("%s%s%s\n", cli_colour(stdout, verdict == UX_ASK ? CLI_YELLOW : CLI_RED), safe,
+               cli_colour(stdout, CLI_PLAIN));
+    else
+        puts(safe);
 }
 
 static int show(void *context, json_t *record)
@@ -113,7 +127,7 @@ static int verify(const char *store, bool json)
     return json && cli_json_print(stdout, object) < 0 ? -EIO : faults->len > 0;
 }
 
-int command_audit(int argc, char **argv)
+int uxfs_audit(int argc, char **argv)
 {
     AUTO(filter_clear) struct filter filter = {0};
     g_autoptr(GPtrArray) wanted = cli_list_new();

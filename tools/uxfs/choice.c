@@ -4,7 +4,7 @@
 #include "ux/path.h"
 #include "uxfs/uxfs.h"
 
-/* No path at all would mean all of them. */
+/* Refuses a word that matches nothing, and an empty list, which would mean every path. */
 static int check_chosen(const struct ux_pathspec *spec, char **paths, const char *missing,
                         const char *remedy)
 {
@@ -24,7 +24,7 @@ int choice_for_commit(const struct subject *subject, char *const *words, char **
     OWNED(ux_pathspec) spec = NULL;
     OWNED(ux_changes) changes = NULL;
 
-    TRY(subject_parse_paths(subject, words, &spec));
+    TRY(subject_parse_paths(subject, false, words, &spec));
     if ((*ret = ux_pathspec_plain_paths(spec)))
         return 0;
     TRY(ux_transaction_changes(subject->workspace, subject->transaction->name, false, &changes));
@@ -42,7 +42,7 @@ int choice_for_reversal(const struct subject *subject, const struct ux_reversal 
                         reversal->revision);
     OWNED(ux_pathspec) spec = NULL;
 
-    TRY(subject_parse_paths(subject, words, &spec));
+    TRY(subject_parse_paths(subject, false, words, &spec));
     *named = ux_pathspec_spell(spec);
     if ((*ret = ux_pathspec_plain_paths(spec)))
         return 0;
@@ -50,14 +50,14 @@ int choice_for_reversal(const struct subject *subject, const struct ux_reversal 
     return check_chosen(spec, *ret, missing, "`uxfs log -- PATH` shows which revisions changed it");
 }
 
-/* A path above the workspace covers the directories that commit beside it too. */
+/* A path above the workspace is allowed, since it covers the extra directories too. */
 static int resolve_winner(const void *workspace, const char *given, char **ret)
 {
-    g_auto(GStrv) real = cli_resolve_paths((char *const[]){(char *)given, NULL});
+    g_autofree char *real = cli_resolve_path(given);
 
-    if (!ux_path_below(ux_workspace_path(workspace), *real))
+    if (!ux_path_below(ux_workspace_path(workspace), real))
         return ux_workspace_resolve(workspace, given, ret);
-    *ret = g_strdup(*real);
+    *ret = g_steal_pointer(&real);
     return 0;
 }
 

@@ -1,89 +1,10 @@
 /* `commit`, and `approve`, which is a commit that a person vouches for. */
-#include <signal.h>
 #include <string.h>
 
 #include "ux/audit.h"
-#include "ux/job.h"
-#include "ux/privilege.h"
 #include "uxfs/uxfs.h"
 
-static int print_json(const struct subject *subject, const struct ux_commit_result *result,
-                      const struct ux_verified *verified)
-{
-    g_autoptr(json_t) object = json_pack("{s:s?}", "transaction",
-                                         subject->transaction ? subject->transaction->name : NULL);
-
-    ux_json_add_commit(object, result);
-    cli_json_add_verified(object, verified);
-    return cli_json_print(stdout, object);
-}
-
-int commit_report_refusal(int code)
-{
-    if (!ux_is_refusal(code))
-        return code;
-    cli_report();
-    cli_say("nothing was committed");
-    return UX_STATUS_REFUSED;
-}
-
-int commit_status(const struct ux_commit_result *result)
-{
-    if (result->review.violations)
-        return UX_STATUS_REFUSED;
-    if (ux_review_objects(&result->review))
-        return UX_STATUS_WAITING;
-    return result->conflicts ? UX_STATUS_CONFLICT : result->pending ? UX_STATUS_PENDING : 0;
-}
-
-int commit_conclude(const struct subject *subject, const struct commit_flags *flags,
-                    struct ux_postcommit *postcommit, const struct ux_commit_result *result)
-{
-    struct ux_verified verified = {0};
-
-    signal(SIGPIPE, SIG_IGN); /* a reader that is gone must not keep a bad revision standing */
-    if (!ux_commit_was_stopped(result)) {
-        cli_say_committed(result, ux_workspace_path(subject->workspace));
-        if (result->pending)
-            cli_say_pending(subject->workspace);
-        TRY(ux_postcommit_run(postcommit, result->revision, &verified));
-        cli_say_verified(&flags->verification, &verified, result->revision,
-                         ux_workspace_path(subject->workspace));
-    }
-    if (flags->json)
-        TRY(print_json(subject, result, &verified));
-    return verified.status != 0 ? UX_STATUS_REFUSED : commit_status(result);
-}
-
-int commit_carry_out(const struct subject *subject, const struct commit_flags *flags)
-{
-    const char *workspace = ux_workspace_path(subject->workspace),
-               *name = subject->transaction->name;
-    AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
-    OWNED(ux_postcommit) postcommit = ux_postcommit_new(subject->workspace, &flags->verification);
-    g_autofree char *uxrun = cli_sibling("uxrun");
-    struct ux_commit commit = {subject->workspace, name, &flags->commit, postcommit,
-                               .check = {flags->check, .uxrun = uxrun}};
-
-    if (flags->is_check_stored) { /* it has the network and the variables of the run that gave it */
-        commit.check.requirements = &subject->transaction->requirements;
-        commit.check.variables = subject->transaction->variables;
-        commit.check.allowed = subject->transaction->allowed;
-    }
-    if (flags->commit.swap)
-        TRY(ux_commit_check_swap(workspace));
-
-    const int r = ux_commit_run(&commit, &result);
-    if (r < 0)
-        return commit.is_authorized ? r : commit_report_refusal(r);
-    if (ux_review_objects(&result.review))
-        cli_say_held(&result.review, workspace, name);
-    else if (result.conflicts)
-        cli_say_conflicts(&result, &flags->commit, workspace, name);
-    return commit_conclude(subject, flags, postcommit, &result);
-}
-
-/* A check and an approval are of all that is staged. */
+/* A check and an approval each cover all that is staged, so neither can go with paths. */
 static int check_flags(const struct commit_flags *flags, bool is_partial)
 {
     if (is_partial && (flags->check || flags->commit.approver))
@@ -101,7 +22,7 @@ static int check_flags(const struct commit_flags *flags, bool is_partial)
     return 0;
 }
 
-/* An approval overrules a check that has failed, and so does not run it again. */
+/* Adopts the requirements of the runs. An approval overrules a failed check, and skips it. */
 static int take_requirements(const struct ux_transaction *transaction, bool skips_check,
                              struct commit_flags *flags)
 {
@@ -120,7 +41,7 @@ static int take_requirements(const struct ux_transaction *transaction, bool skip
     return 0;
 }
 
-/* What `commit` is given besides its flags. */
+/* The options of `commit` and `approve` that struct commit_flags does not have. */
 struct given {
     GPtrArray *ours, *theirs, *mounts, *scratch;
     const char *destination;
@@ -162,8 +83,8 @@ static int act(struct commit_flags flags, const struct given *given,
     flags.commit.paths = (const char *const *)paths;
     TRY(take_requirements(subject.transaction, given->skips_check, &flags));
     if (flags.is_dry)
-        return preview_commit(&subject, &flags);
-    return commit_carry_out(&subject, &flags);
+        return dry_run_commit(&subject, &flags);
+    return committing_run(&subject, &flags);
 }
 
 static int run(struct cli_command command, const char *approver, int argc, char **argv)
@@ -197,32 +118,33 @@ static int run(struct cli_command command, const char *approver, int argc, char 
     };
     struct cli_arguments arguments;
 
+    /* The first three options belong to `approve` alone. */
     command.options = approver ? options : options + 3;
     TRY(cli_parse(&command, argc, argv, &arguments));
     return act(flags, &given, &arguments);
 }
 
-int command_commit(int argc, char **argv)
+int uxfs_commit(int argc, char **argv)
 {
-    return run(
-        (struct cli_command){
-            "uxfs commit", "[TXN] [OPTIONS] [-- PATH...]",
-            "Apply a transaction's changes to the workspace, all or none; or only those at PATH.\n"
-            "A mounted view goes on under the same name. The transaction is kept if it is refused\n"
-            "(status 120), has a conflict (121) or needs approval (122).",
-            .most = 1, .takes_rest = true},
-        NULL, argc, argv);
+    const struct cli_command command = {
+        "uxfs commit", "[TXN] [OPTIONS] [-- PATH...]",
+        "Apply a transaction's changes to the workspace, all or none; or only those at PATH.\n"
+        "A mounted view goes on under the same name. The transaction is kept if it is refused\n"
+        "(status 120), has a conflict (121) or needs approval (122).",
+        .most = 1, .rest_is = CLI_PATHS};
+
+    return run(command, NULL, argc, argv);
 }
 
-int command_approve(int argc, char **argv)
+int uxfs_approve(int argc, char **argv)
 {
     g_autofree char *person = ux_audit_person();
 
-    return run(
-        (struct cli_command){
-            "uxfs approve", "[TXN] [--digest SHA256] [OPTIONS]",
-            "Commit a transaction that is waiting or refused, if its changes are still those that\n"
-            "were last shown. Or say yes to what its running job is asking.",
-            .most = 1, .takes_rest = true},
-        person, argc, argv);
+    const struct cli_command command = {
+        "uxfs approve", "[TXN] [--digest SHA256] [OPTIONS]",
+        "Commit a transaction that is waiting or refused, if its changes are still those that\n"
+        "were last shown. Or say yes to what its running job is asking.",
+        .most = 1, .rest_is = CLI_PATHS};
+
+    return run(command, person, argc, argv);
 }

@@ -1,4 +1,4 @@
-
+/* `diff`, which prints a transaction's changes, or the difference between revisions. */
 #include "uxfs/uxfs.h"
 
 static bool is_like(const char *word, const char *pattern)
@@ -19,8 +19,7 @@ static int diff_transaction(const char *name, bool scratch, char **given, struct
         ux_error_advise("`uxfs diff REV..now` compares a revision with the workspace, and "
                         "`uxfs show REV` shows what it changed");
     TRY(found);
-    TRY(scratch ? subject_parse_scratch_paths(given, &paths)
-                : subject_parse_paths(&subject, given, &paths));
+    TRY(subject_parse_paths(&subject, scratch, given, &paths));
     TRY(subject_changes(&subject, scratch, !*given, &changes, &outlook.review));
     patches.listing.top = scratch ? "/" : ux_workspace_path(subject.workspace);
     patches.listing.options =
@@ -41,7 +40,7 @@ static int parse_state(struct ux_workspace *workspace, const char *word, uint64_
     return g_ascii_strcasecmp(word, "now") == 0 ? 0 : ux_history_parse(workspace, word, ret);
 }
 
-/* With no second revision, RANGE reaches to the newest. */
+/* A RANGE without a second revision ends at the newest revision. */
 static int diff_revisions(const char *range, char **given, struct patches patches)
 {
     g_autoptr(GPtrArray) missing = ux_list_new();
@@ -53,7 +52,7 @@ static int diff_revisions(const char *range, char **given, struct patches patche
     uint64_t first, from, to;
 
     TRY(ux_workspace_find(".", &subject.workspace));
-    TRY(subject_parse_paths(&subject, given, &paths));
+    TRY(subject_parse_paths(&subject, false, given, &paths));
     TRY(parse_state(subject.workspace, ends[0], &from));
     TRY(*ends[1] ? parse_state(subject.workspace, ends[1], &to)
                  : ux_history_range(subject.workspace, &first, &to));
@@ -69,7 +68,7 @@ static int diff_revisions(const char *range, char **given, struct patches patche
     return cli_check_missing(patches.listing.top, changes, missing, paths);
 }
 
-int command_diff(int argc, char **argv)
+int uxfs_diff(int argc, char **argv)
 {
     bool scratch = false, json = false;
     struct patches patches = {0};
@@ -89,7 +88,7 @@ int command_diff(int argc, char **argv)
         "`git apply` takes. `now` in the place of a revision is the workspace as it is.",
         options,
         .most = 1,
-        .takes_rest = true};
+        .rest_is = CLI_PATHS};
     struct cli_arguments arguments;
 
     TRY(cli_parse(&command, argc, argv, &arguments));

@@ -1,4 +1,4 @@
-
+/* `doctor`, which checks what this host supports. */
 #include "ux/job.h"
 #include "ux/path.h"
 #include "ux/privilege.h"
@@ -53,8 +53,8 @@ static int try_job(const char *scratch)
 }
 
 /*
- * Not on Btrfs, where the job's commit would take snapshots of the whole subvolume, which an
- * ordinary user can remove only file by file.
+ * Makes a temporary directory that is not on Btrfs. There the job's commit would take snapshots of
+ * the whole subvolume, which an ordinary user can remove only file by file.
  */
 static char *make_scratch(void)
 {
@@ -116,7 +116,7 @@ static void print_line(const struct check *check, bool ok, const char *detail, c
         printf("%17s remedy: %s\n", "", remedy);
 }
 
-int command_doctor(int argc, char **argv)
+int uxfs_doctor(int argc, char **argv)
 {
     bool json = false, healthy = true;
     const struct cli_option options[] = {{"json", 0, NULL, "Print JSON", .flag = &json}, {0}};

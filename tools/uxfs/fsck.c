@@ -1,6 +1,7 @@
+/* `fsck`, which recovers and checks a workspace's store. */
 #include "uxfs/uxfs.h"
 
-int command_fsck(int argc, char **argv)
+int uxfs_fsck(int argc, char **argv)
 {
     bool json = false;
     const struct cli_option options[] = {{"json", 0, NULL, "Print JSON", .flag = &json}, {0}};
@@ -8,17 +9,18 @@ int command_fsck(int argc, char **argv)
         "uxfs fsck", "[--json]",
         "Finish any recovery, and check that the workspace's store is whole. Exits 0 if it is.",
         options};
-    g_autoptr(json_t) object = NULL;
     AUTO(subject_clear) struct subject subject = {0};
-    struct cli_arguments arguments;
     struct ux_fsck report;
+    struct cli_arguments arguments;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
     TRY(ux_fsck(".", &report));
     g_autoptr(GPtrArray) faults = report.faults, rescued = report.rescued;
 
-    object = json_pack("{s:i, s:i, s:[]}", "transactions", report.transactions, "revisions",
-                       report.revisions, "faults");
+    g_autoptr(json_t) object =
+        json_pack("{s:i, s:i, s:[], s:[]}", "transactions", report.transactions, "revisions",
+                  report.revisions, "faults", "rescued");
+
     EACH (const struct ux_error, fault, faults) {
         json_t *item = json_object();
 
@@ -28,7 +30,6 @@ int command_fsck(int argc, char **argv)
         *ux_error() = *fault;
         cli_report();
     }
-    json_object_set_new(object, "rescued", json_array());
     EACH (const char, path, rescued) {
         json_t *item = json_object();
         ux_json_set_bytes(item, "path", path);
@@ -36,10 +37,11 @@ int command_fsck(int argc, char **argv)
         cli_say("a rollback rescued %s; move it to where it belongs, or delete it", path);
     }
     cli_say("checked %u transaction%s and %u revision%s: %s", report.transactions,
-            report.transactions == 1 ? "" : "s", report.revisions, report.revisions == 1 ? "" : "s",
+            cli_plural(report.transactions), report.revisions, cli_plural(report.revisions),
             faults->len ? "there is damage" : "all is well");
+    /* Clearing the subject then finishes any host actions that were interrupted. */
     if (faults->len == 0)
-        TRY(ux_workspace_find(".", &subject.workspace)); /* for its errands */
+        TRY(ux_workspace_find(".", &subject.workspace));
     if (json)
         TRY(cli_json_print(stdout, object));
     return faults->len > 0;

@@ -1,3 +1,4 @@
+/* `gc`, which removes old revisions, transactions and entries of the trash. */
 #include <inttypes.h>
 
 #include "uxfs/uxfs.h"
@@ -65,7 +66,7 @@ static int print_json(const struct ux_retention *limits, const struct ux_gc_resu
     return cli_json_print(stdout, object);
 }
 
-int command_gc(int argc, char **argv)
+int uxfs_gc(int argc, char **argv)
 {
     bool save = false, is_dry = false, json = false;
     struct given given = {0};
@@ -91,8 +92,8 @@ int command_gc(int argc, char **argv)
         options};
     AUTO(subject_clear) struct subject subject = {0};
     struct ux_gc_result result = {0};
-    struct cli_arguments arguments;
     struct ux_retention limits;
+    struct cli_arguments arguments;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
     TRY(ux_workspace_find(".", &subject.workspace));

@@ -1,6 +1,7 @@
+/* `init`, which makes a directory a workspace. */
 #include "uxfs/uxfs.h"
 
-int command_init(int argc, char **argv)
+int uxfs_init(int argc, char **argv)
 {
     static const char *const outcomes[] = {
         [UX_INIT_LIVE] = "it is not on Btrfs, so transactions read it live",

@@ -1,3 +1,4 @@
+/* `list`, which lists transactions or the trash. */
 #include "uxfs/uxfs.h"
 
 static const struct table_column transaction_columns[] = {
@@ -27,7 +28,7 @@ static int collect(struct ux_workspace *workspace, bool dropped, json_t *array)
     return 0;
 }
 
-/* One store's trouble does not hide the others. Returns whether there was any. */
+/* A failure in one store does not hide the others. Returns whether any store failed. */
 static bool collect_all(bool dropped, json_t *array)
 {
     g_autoptr(GPtrArray) stores = ux_workspace_stores();
@@ -44,7 +45,7 @@ static bool collect_all(bool dropped, json_t *array)
     return trouble;
 }
 
-int command_list(int argc, char **argv)
+int uxfs_list(int argc, char **argv)
 {
     bool all = false, dropped = false, json = false, trouble = false;
     const struct cli_option options[] = {
@@ -72,6 +73,7 @@ int command_list(int argc, char **argv)
         else if (TRY(r) == 0)
             TRY(collect(subject.workspace, dropped, array));
     }
+    /* The first column, the workspace, is shown only with --all. */
     TRY(json ? cli_json_print(stdout, array)
              : table_print(array, (dropped ? trash_columns : transaction_columns) + !all));
     return trouble;

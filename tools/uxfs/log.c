@@ -10,7 +10,7 @@ enum {
 };
 
 struct logger {
-    struct cli_listing listing; /* what those of all revisions have in common */
+    struct cli_listing listing; /* the settings that the listings of all revisions share */
     json_t *json;               /* the array that collects the revisions, or NULL */
 };
 
@@ -68,7 +68,7 @@ static void print_revision(const struct ux_revision *revision, struct cli_listin
     putchar('\n');
 }
 
-/* Returns whether the revision has any of the paths. */
+/* Logs REVISION if it changed a path that the user asked about, and returns whether it did. */
 static bool log_revision(const struct logger *logger, const struct ux_revision *revision)
 {
     struct cli_listing listing = logger->listing;
@@ -107,7 +107,7 @@ static int list(struct ux_workspace *workspace, const struct logger *logger, uin
     return 0;
 }
 
-int command_log(int argc, char **argv)
+int uxfs_log(int argc, char **argv)
 {
     struct logger logger = {0};
     const char *count = NULL;
@@ -123,16 +123,16 @@ int command_log(int argc, char **argv)
     const struct cli_command command = {
         "uxfs log", "[-n N] [--all-paths] [--json] [-- PATH...]",
         "List revisions, newest first: who changed what, when, and by which command.", options,
-        .takes_rest = true};
+        .rest_is = CLI_PATHS};
     AUTO(subject_clear) struct subject subject = {0};
-    struct cli_arguments arguments;
     OWNED(ux_pathspec) paths = NULL;
     uint64_t most = UINT64_MAX;
+    struct cli_arguments arguments;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
     TRY(cli_parse_amount("--max-count", count, CLI_COUNT, 0, &most));
     TRY(ux_workspace_find(".", &subject.workspace));
-    TRY(subject_parse_paths(&subject, arguments.rest, &paths));
+    TRY(subject_parse_paths(&subject, false, arguments.rest, &paths));
 
     g_autoptr(json_t) array = logger.json = json ? json_array() : NULL;
     OWNED(ux_outliner) outliner = ux_outliner_new(ux_workspace_path(subject.workspace));
@@ -147,7 +147,7 @@ int command_log(int argc, char **argv)
     return json ? cli_json_print(stdout, array) : 0;
 }
 
-/* The paths are listed even if the contents cannot be had. */
+/* The paths are listed even if history cannot supply the contents. */
 static int show(struct ux_workspace *workspace, const struct ux_revision *revision,
                 struct patches patches)
 {
@@ -172,7 +172,7 @@ static int show(struct ux_workspace *workspace, const struct ux_revision *revisi
     return cli_check_missing(patches.listing.top, changes, missing, patches.listing.options.paths);
 }
 
-int command_show(int argc, char **argv)
+int uxfs_show(int argc, char **argv)
 {
     struct patches patches = {0};
     bool json = false;
@@ -190,16 +190,16 @@ int command_show(int argc, char **argv)
         options,
         .least = 1,
         .most = 1,
-        .takes_rest = true};
+        .rest_is = CLI_PATHS};
     AUTO(subject_clear) struct subject subject = {0};
     OWNED(ux_revision) revision = NULL;
-    struct cli_arguments arguments;
     OWNED(ux_pathspec) paths = NULL;
     uint64_t number;
+    struct cli_arguments arguments;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
     TRY(ux_workspace_find(".", &subject.workspace));
-    TRY(subject_parse_paths(&subject, arguments.rest, &paths));
+    TRY(subject_parse_paths(&subject, false, arguments.rest, &paths));
     TRY(ux_history_parse(subject.workspace, arguments.operands[0], &number));
     TRY(ux_revision_get(subject.workspace, number, &revision));
 

@@ -7,7 +7,7 @@
 #include "ux/path.h"
 #include "uxfs/uxfs.h"
 
-/* Root reads a user's log as that user, so that no link in their store can lead it elsewhere. */
+/* Root reads a user's log as that user, so that a link in the user's store cannot redirect root. */
 static int become(const struct passwd *account)
 {
     g_autofree char *state = ux_path_join(account->pw_dir, ".local/state");

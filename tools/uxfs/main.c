@@ -1,44 +1,41 @@
+/* The entry point of uxfs, which also acts as sudo and as the helper for mount(8). */
 #include <signal.h>
 #include <string.h>
 
 #include "ux/path.h"
 #include "uxfs/uxfs.h"
 
-enum {
-    STATUS_FAILURE = 1,
-    STATUS_USAGE = 2
-};
-
-static const struct cli_choice commands[] = {
-    {"mount", command_mount, "Begin or resume a transaction, and mount its view"},
-    {"unmount", command_unmount, "Unmount a view; its changes stay staged"},
-    {"list", command_list, "List transactions, or the trash"},
-    {"status", command_status, "List a transaction's changes"},
-    {"diff", command_diff, "Show them as a patch"},
-    {"commit", command_commit, "Apply them to the workspace, all or none"},
-    {"abort", command_abort, "Drop them"},
-    {"recover", command_recover, "Bring back from the trash what was dropped"},
-    {"savepoint", command_savepoint, "Mark a point in a transaction"},
-    {"rewind", command_rewind, "Go back to it"},
-    {"log", command_log, "List revisions"},
-    {"show", command_show, "Show one"},
-    {"undo", command_undo, "Reverse one"},
-    {"restore", command_restore, "Bring the workspace, or some paths, back to one"},
-    {"snapshot", command_snapshot, "Record the workspace as it is"},
-    {"timeline", command_timeline, "Browse revisions and transactions"},
-    {"approve", command_approve, "Commit what is waiting or refused"},
-    {"reject", command_reject, "Drop it"},
-    {"request", command_request, "From inside a job: ask for a package or a restart"},
-    {"policy", command_policy, "Check a policy, ask it for a verdict, or learn one from a run"},
-    {"audit", command_audit, "List what was tried, or verify that record"},
-    {"stats", command_stats, "Rollback rate and recovery times"},
-    {"source", command_source, "Attach a git repository, a bucket or another remote"},
-    {"init", command_init, "Set up a workspace (optional)"},
-    {"stores", command_stores, "List stores, give one to a restored backup, or remove one"},
-    {"pack", command_pack, "Pack recent history now (optional)"},
-    {"gc", command_gc, "Remove old history"},
-    {"fsck", command_fsck, "Recover the store, and check it"},
-    {"doctor", command_doctor, "Check what this host supports"},
+/* `uxfs --help` lists these. The manual page and the shell completions are made from the help. */
+static const struct cli_subcommand commands[] = {
+    {"mount", uxfs_mount, "Begin or resume a transaction, and mount its view"},
+    {"unmount", uxfs_unmount, "Unmount a view; its changes stay staged"},
+    {"list", uxfs_list, "List transactions, or the trash"},
+    {"status", uxfs_status, "List a transaction's changes"},
+    {"diff", uxfs_diff, "Show them as a patch"},
+    {"commit", uxfs_commit, "Apply them to the workspace, all or none"},
+    {"abort", uxfs_abort, "Drop them"},
+    {"recover", uxfs_recover, "Bring back from the trash what was dropped"},
+    {"savepoint", uxfs_savepoint, "Mark a point in a transaction"},
+    {"rewind", uxfs_rewind, "Go back to it"},
+    {"log", uxfs_log, "List revisions"},
+    {"show", uxfs_show, "Show one"},
+    {"undo", uxfs_undo, "Reverse one"},
+    {"restore", uxfs_restore, "Bring the workspace, or some paths, back to one"},
+    {"snapshot", uxfs_snapshot, "Record the workspace as it is"},
+    {"timeline", uxfs_timeline, "Browse revisions and transactions"},
+    {"approve", uxfs_approve, "Commit what is waiting or refused"},
+    {"reject", uxfs_reject, "Drop it"},
+    {"request", uxfs_request, "From inside a job: ask for a package or a restart"},
+    {"policy", uxfs_policy, "Check a policy, ask it for a verdict, or learn one from a run"},
+    {"audit", uxfs_audit, "List what was tried, or verify that record"},
+    {"stats", uxfs_stats, "Rollback rate and recovery times"},
+    {"source", uxfs_source, "Attach a git repository, a bucket or another remote"},
+    {"init", uxfs_init, "Set up a workspace (optional)"},
+    {"stores", uxfs_stores, "List stores, give one to a restored backup, or remove one"},
+    {"pack", uxfs_pack, "Pack recent history now (optional)"},
+    {"gc", uxfs_gc, "Remove old history"},
+    {"fsck", uxfs_fsck, "Recover the store, and check it"},
+    {"doctor", uxfs_doctor, "Check what this host supports"},
     {0},
 };
 
@@ -53,11 +50,15 @@ static int dispatch(int argc, char **argv)
         {0},
     };
     const struct cli_command command = {
-        "uxfs", "[-C DIR] COMMAND [ARGUMENTS]",
-        "Stage changes to a directory, then commit them atomically or drop them.", options};
+        "uxfs",
+        "[-C DIR] COMMAND [ARGUMENTS]",
+        "Stage changes to a directory, then commit them atomically or drop them.",
+        options,
+        .rest_is = CLI_COMMAND_LINE,
+        .subcommands = commands};
     struct cli_arguments arguments;
 
-    TRY(cli_parse_group(&command, commands, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv, &arguments));
     if (version) {
         cli_print_version();
         return 0;
@@ -67,7 +68,7 @@ static int dispatch(int argc, char **argv)
     if (directory && chdir(directory) < 0)
         return ux_remedy(ux_fail(ux_errno(), "cannot enter %s", directory),
                          "give -C a workspace, or a directory in one");
-    return cli_choose(&command, commands, arguments.rest);
+    return cli_run_subcommand(&command, arguments.rest);
 }
 
 int main(int argc, char **argv)
@@ -76,14 +77,11 @@ int main(int argc, char **argv)
     const bool as_sudo = strcmp(called, "sudo") == 0;
 
     cli_start(as_sudo ? "sudo" : "uxfs", argc, argv);
-    signal(SIGCHLD, SIG_DFL); /* if it were ignored, git and checks would have no status */
-    int r = as_sudo                                  ? command_sudo(argc, argv)
-            : strcmp(called, "mount.fuse.uxfs") == 0 ? command_mount_helper(argc, argv)
+    signal(SIGCHLD, SIG_DFL); /* if it were ignored, we could not get a child's status */
+    int r = as_sudo                                  ? uxfs_sudo(argc, argv)
+            : strcmp(called, "mount.fuse.uxfs") == 0 ? uxfs_mount_helper(argc, argv)
                                                      : dispatch(argc, argv);
 
     cli_pager_end();
-    if (r >= 0 || r == CLI_HELPED)
-        return cli_finish(MAX(r, 0), STATUS_FAILURE);
-    cli_report();
-    return r == UX_USAGE ? STATUS_USAGE : STATUS_FAILURE;
+    return cli_exit_status(r);
 }

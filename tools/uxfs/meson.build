@@ -1,3 +1,4 @@
+# The uxfs program, with a file for each command or pair of commands.
 module = {
     'public': [],
     'sources': files(
@@ -5,8 +6,10 @@ module = {
         'audit.c',
         'choice.c',
         'commit.c',
+        'committing.c',
         'diff.c',
         'doctor.c',
+        'dry_run.c',
         'fsck.c',
         'gc.c',
         'init.c',
@@ -19,7 +22,6 @@ module = {
         'pack.c',
         'patches.c',
         'policy.c',
-        'preview.c',
         'recover.c',
         'request.c',
         'savepoint.c',

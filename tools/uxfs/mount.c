@@ -1,3 +1,4 @@
+/* `mount`, which serves a transaction's view, or a revision, on a mount point. */
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/signalfd.h>
@@ -8,7 +9,7 @@
 #include "ux/server.h"
 #include "uxfs/uxfs.h"
 
-/* Tells the parent that the view is ready, and lets go of the terminal. */
+/* Detaches from the terminal, and tells the parent that the view is ready. */
 static int detach(int ready)
 {
     AUTO_FD null = TRY_AS(SYS(open("/dev/null", O_RDWR | O_CLOEXEC)), "cannot open /dev/null");
@@ -19,32 +20,21 @@ static int detach(int ready)
     return SYS(close(ready));
 }
 
-/* The revision to show in the place of a transaction. */
+/* What --at asks for: a revision to show in place of a transaction. */
 struct at {
     const char *revision; /* or NULL */
     bool skips_missing;
 };
 
-static int open_past(struct ux_workspace *workspace, struct at at,
-                     const struct ux_server_options *options, struct ux_server **ret)
-{
-    uint64_t revision;
-
-    TRY(ux_history_parse(workspace, at.revision, &revision));
-    return ux_history_mount(workspace, revision, options, at.skips_missing, ret);
-}
-
 static bool is_running(struct ux_workspace *workspace, const char *name)
 {
-    struct ux_transaction *transaction = NULL;
-    const bool is = name && ux_transaction_choose(workspace, name, &transaction) == 0 &&
-                    g_str_equal(transaction->state, "running");
+    OWNED(ux_transaction) transaction = NULL;
 
-    ux_transaction_free(transaction);
-    return is;
+    return name && ux_transaction_choose(workspace, name, &transaction) == 0 &&
+           g_str_equal(transaction->state, "running");
 }
 
-/* The signal is left pending, so that a commit on the worker sees it and stops in good time. */
+/* The signal is left pending, so that a commit on another thread sees it and stops early. */
 static void on_signal(void *loop)
 {
     ux_loop_exit(loop, 0);
@@ -59,7 +49,7 @@ static int run_loop(struct ux_loop *loop, int signals)
     return ux_loop_run(loop, NULL, NULL);
 }
 
-/* READY is -1 in the foreground. */
+/* READY is the pipe to the parent, or -1 in the foreground. */
 static int serve(const char *directory, struct at at, const struct ux_server_options *options,
                  int ready)
 {
@@ -79,8 +69,14 @@ static int serve(const char *directory, struct at at, const struct ux_server_opt
     AUTO_FD signals = TRY_AS(SYS(signalfd(-1, &endings, SFD_CLOEXEC)), "cannot watch for signals");
 
     const bool follows = !options->policy_source && is_running(workspace, options->name);
-    TRY(at.revision ? open_past(workspace, at, options, &server)
-                    : (follows ? ux_server_follow : ux_server_open)(workspace, options, &server));
+    if (at.revision) {
+        uint64_t revision;
+
+        TRY(ux_history_parse(workspace, at.revision, &revision));
+        TRY(ux_history_mount(workspace, revision, options, at.skips_missing, &server));
+    } else {
+        TRY((follows ? ux_server_follow : ux_server_open)(workspace, options, &server));
+    }
     printf("%s\n", ux_server_name(server));
     fflush(stdout);
     if (follows)
@@ -127,7 +123,7 @@ static int serve_in_background(const char *directory, struct at at,
                                             : ux_refuse(-ECHILD, "the server died");
 }
 
-int command_mount(int argc, char **argv)
+int uxfs_mount(int argc, char **argv)
 {
     g_autoptr(GPtrArray) mount_options = cli_list_new();
     struct ux_server_options server = {0};
@@ -159,12 +155,12 @@ int command_mount(int argc, char **argv)
         options,
         .least = 1,
         .most = 2};
-    g_autofree char *usual = ux_path_join(g_get_home_dir(), "sandbox");
+    g_autofree char *default_mountpoint = ux_path_join(g_get_home_dir(), "sandbox");
     g_autofree char *directory = NULL, *mountpoint = NULL;
     struct cli_arguments arguments;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
-    const char *wanted = arguments.operands[1] ?: usual;
+    const char *wanted = arguments.operands[1] ?: default_mountpoint;
     const bool has_rules = rules.file || rules.agent || profiles->len > 0;
     if (at.revision && (server.name || has_rules))
         return ux_remedy(ux_refuse(UX_USAGE, "--at shows a revision, which has no name or policy"),
@@ -178,8 +174,8 @@ int command_mount(int argc, char **argv)
     TRY(ux_path_directory(arguments.operands[0], &directory));
     TRY(ux_check_fuse());
     ux_clear_dead_view(wanted);
-    if (wanted == usual)
-        mkdir(usual, 0755);
+    if (wanted == default_mountpoint)
+        mkdir(default_mountpoint, 0755);
     TRY(ux_path_directory(wanted, &mountpoint));
 
     g_autofree char *joined = g_strjoinv(",", (char **)mount_options->pdata);

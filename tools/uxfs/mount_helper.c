@@ -3,7 +3,7 @@
 
 #include "uxfs/uxfs.h"
 
-/* Those that FUSE does not know are for mount(8) or systemd alone. */
+/* Adds the word for `uxfs mount` that OPTION stands for, unless it is for mount(8) or systemd. */
 static void translate(const char *option, GStrvBuilder *words)
 {
     const bool is_ours = g_regex_match_simple("^(name|at|policy|agent|profile)=", option, 0, 0);
@@ -15,7 +15,7 @@ static void translate(const char *option, GStrvBuilder *words)
         g_strv_builder_add(words, word);
 }
 
-int command_mount_helper(int argc, char **argv)
+int uxfs_mount_helper(int argc, char **argv)
 {
     g_autoptr(GPtrArray) lists = cli_list_new();
     bool is_fake = false, ignored;
@@ -48,5 +48,5 @@ int command_mount_helper(int argc, char **argv)
     g_strv_builder_add_many(builder, "--", arguments.operands[0], arguments.operands[1], NULL);
 
     g_auto(GStrv) words = g_strv_builder_end(builder);
-    return is_fake ? 0 : command_mount((int)g_strv_length(words), words);
+    return is_fake ? 0 : uxfs_mount((int)g_strv_length(words), words);
 }

@@ -1,12 +1,12 @@
+/* `pack`, which packs recent history in the foreground. */
 #include "uxfs/uxfs.h"
 
-int command_pack(int argc, char **argv)
+int uxfs_pack(int argc, char **argv)
 {
     const struct cli_command command = {
         "uxfs pack", "",
         "Pack what recent commits have left, and return once that is done. This runs by itself in\n"
-        "the background after each commit. Wait for it before you unmount a disk or copy a store.",
-        (const struct cli_option[]){{0}}};
+        "the background after each commit. Wait for it before you unmount a disk or copy a store."};
     AUTO(subject_clear) struct subject subject = {0};
     struct cli_arguments arguments;
 

@@ -6,46 +6,48 @@
 #include "uxfs/uxfs.h"
 
 enum {
-    WORDLESS_NAMED = 10
+    INEXPRESSIBLE_SHOWN = 10
 };
 
-struct differ {
+struct printer {
     const struct patches *wanted;
-    const char *gitdir; /* if that is outside the workspace */
-    GHashTable *held;   /* the set of paths that are up for approval */
-    unsigned files, in_git, wordless, folded, lost;
+    const char *gitdir; /* the external git directory, or NULL */
+    GHashTable *held;   /* the set of paths that need approval */
+    unsigned files, in_git, inexpressible, folded, lost;
     size_t insertions, deletions;
 };
 
 /* The outermost git directory that CHANGE is or is in, or NULL. */
-static char *find_git_directory(const struct differ *differ, const struct ux_change *change)
+static char *find_git_directory(const struct printer *printer, const struct ux_change *change)
 {
-    const char *top = differ->wanted->listing.top;
+    const char *top = printer->wanted->listing.top;
     g_autofree char *padded = g_strconcat("./", change->path, "/", NULL);
     g_autofree char *whole = g_canonicalize_filename(change->path, top);
     char *name = strstr(padded, "/.git/");
 
-    if (differ->gitdir && ux_path_below(whole, differ->gitdir))
-        return g_strdup(differ->gitdir);
+    if (printer->gitdir && ux_path_below(whole, printer->gitdir))
+        return g_strdup(printer->gitdir);
     if (!name)
         return NULL;
     name[strlen("/.git")] = '\0';
     return g_canonicalize_filename(padded, top);
 }
 
-/* `git apply` refuses a patch that touches .git, so that is shown only if named, or up for
- * approval. */
-static bool is_left_to_git(const struct differ *differ, const struct ux_change *change)
+/*
+ * `git apply` refuses a patch that touches .git. So a change there is left out, unless the user
+ * named it or it needs approval.
+ */
+static bool is_left_to_git(const struct printer *printer, const struct ux_change *change)
 {
-    const struct cli_listing *listing = &differ->wanted->listing;
-    g_autofree char *gitdir = find_git_directory(differ, change);
+    const struct cli_listing *listing = &printer->wanted->listing;
+    g_autofree char *gitdir = find_git_directory(printer, change);
     g_autofree char *path = gitdir ? g_canonicalize_filename(change->path, listing->top) : NULL;
 
     return gitdir && !ux_pathspec_enters(listing->options.paths, gitdir) &&
-           !g_hash_table_contains(differ->held, path);
+           !g_hash_table_contains(printer->held, path);
 }
 
-/* A change to these is always shown, since it decides what git does from then on. */
+/* A change to one of these files is always shown, since it decides what git does from then on. */
 static bool is_git_setting(const struct ux_change *change)
 {
     static const char *const names[] = {"config", "config.worktree", "alternates", NULL};
@@ -57,7 +59,7 @@ static void print_line(void *unused, enum cli_colour colour, const char *line)
     printf("%s%s%s\n", cli_colour(stdout, colour), line, cli_colour(stdout, CLI_PLAIN));
 }
 
-/* `git apply` passes over such lines. */
+/* Prints a line as a comment, which `git apply` skips. */
 static void print_comment(void *unused, enum cli_colour colour, const char *line)
 {
     printf("# %s\n", line);
@@ -87,13 +89,13 @@ static void add_json(json_t *array, const struct ux_change *change, const struct
     json_array_append_new(array, item);
 }
 
-static int show(struct differ *differ, const struct ux_change *change)
+static int show(struct printer *printer, const struct ux_change *change)
 {
+    const struct patches *wanted = printer->wanted;
     AUTO(ux_patch_clear) struct ux_patch patch = {0};
-    const bool is_piped =
-        !differ->wanted->json && !differ->wanted->stat && !cli_is_terminal(stdout);
-    const bool is_raw = is_piped && !is_left_to_git(differ, change);
-    const int r = ux_change_patch(differ->wanted->listing.options.contents, change, is_raw, &patch);
+    const bool is_piped = !wanted->json && !wanted->stat && !cli_is_terminal(stdout);
+    const bool is_raw = is_piped && !is_left_to_git(printer, change);
+    const int r = ux_change_patch(wanted->listing.options.contents, change, is_raw, &patch);
 
     if (r == -ESTALE) {
         cli_say("not shown: %s, whose contents were those of a file that the workspace has lost",
@@ -102,63 +104,63 @@ static int show(struct differ *differ, const struct ux_change *change)
     }
     if (r == -ENODATA) {
         cli_say("%s", ux_error()->message);
-        differ->lost++;
+        printer->lost++;
         return 0;
     }
     TRY(r);
     if (patch.text->len == 0) {
-        if (differ->wanted->has_no_list && differ->wordless < WORDLESS_NAMED)
+        if (wanted->has_no_list && printer->inexpressible < INEXPRESSIBLE_SHOWN)
             cli_say("not shown, since a patch cannot express its change: %s", change->path);
-        differ->wordless++;
+        printer->inexpressible++;
         return 0;
     }
-    differ->files++;
-    differ->insertions += patch.insertions;
-    differ->deletions += patch.deletions;
-    if (differ->wanted->json)
-        add_json(differ->wanted->json, change, &patch);
-    else if (differ->wanted->stat)
+    printer->files++;
+    printer->insertions += patch.insertions;
+    printer->deletions += patch.deletions;
+    if (wanted->json)
+        add_json(wanted->json, change, &patch);
+    else if (wanted->stat)
         print_stat(change, &patch);
     else if (!is_raw)
         cli_patch_lines(&patch, is_piped ? print_comment : print_line, NULL);
     else
         fwrite(patch.text->str, 1, patch.text->len, stdout);
-    if (patch.too_large && !differ->wanted->stat && !differ->wanted->json)
+    if (patch.too_large && !wanted->stat && !wanted->json)
         cli_say("%s is too large for a patch", change->path);
     return 0;
 }
 
-static int show_all(struct differ *differ, GPtrArray *changes)
+static int show_all(struct printer *printer, GPtrArray *changes)
 {
     EACH (const struct ux_change, change, changes) {
-        if (is_left_to_git(differ, change) && !is_git_setting(change))
-            differ->in_git++;
+        if (is_left_to_git(printer, change) && !is_git_setting(change))
+            printer->in_git++;
         else
-            TRY(show(differ, change));
+            TRY(show(printer, change));
         cli_pager_relieve();
     }
     return 0;
 }
 
-static int show_outline(struct differ *differ)
+static int show_outline(struct printer *printer)
 {
-    const struct cli_listing *listing = &differ->wanted->listing;
+    const struct cli_listing *listing = &printer->wanted->listing;
     OWNED(ux_outline) outline = cli_outline(listing);
 
-    TRY(show_all(differ, outline->source));
+    TRY(show_all(printer, outline->source));
     EACH (const struct ux_fold, fold, outline->folds) {
         if (cli_fold_is_open(listing, fold) ||
-            (fold->kind == UX_FOLD_GIT && is_left_to_git(differ, fold->changes->pdata[0]))) {
-            TRY(show_all(differ, fold->changes));
+            (fold->kind == UX_FOLD_GIT && is_left_to_git(printer, fold->changes->pdata[0]))) {
+            TRY(show_all(printer, fold->changes));
             continue;
         }
         const struct cli_row row = cli_fold_row(fold);
 
         cli_print_row(stdout, &row);
         g_free(row.text);
-        differ->folded += fold->changes->len;
+        printer->folded += fold->changes->len;
     }
-    return show_all(differ, outline->ignored);
+    return show_all(printer, outline->ignored);
 }
 
 int patches_print(const struct patches *wanted)
@@ -167,40 +169,41 @@ int patches_print(const struct patches *wanted)
     const struct ux_commit_result *outlook = listing->options.outlook;
     g_autofree char *gitdir = ux_workspace_gitdir(listing->top);
     g_autoptr(GHashTable) held = g_hash_table_new(g_str_hash, g_str_equal);
-    struct differ differ = {wanted, gitdir, held};
+    struct printer printer = {wanted, gitdir, held};
 
     if (outlook && outlook->review.holds)
         EACH (const struct ux_reason, reason, outlook->review.holds)
             g_hash_table_add(held, reason->target);
     if (cli_is_terminal(stdout) && !wanted->json && !listing->is_plain) {
-        TRY(show_outline(&differ));
+        TRY(show_outline(&printer));
     } else {
         g_autoptr(GPtrArray) matched = cli_listing_matched(listing);
-        TRY(show_all(&differ, matched));
+        TRY(show_all(&printer, matched));
     }
-    if (!wanted->json && wanted->stat && differ.files > 0)
-        printf(" %u file%s changed, %zu insertion%s(+), %zu deletion%s(-)\n", differ.files,
-               cli_plural(differ.files), differ.insertions, cli_plural(differ.insertions),
-               differ.deletions, cli_plural(differ.deletions));
+    if (!wanted->json && wanted->stat && printer.files > 0)
+        printf(" %u file%s changed, %zu insertion%s(+), %zu deletion%s(-)\n", printer.files,
+               cli_plural(printer.files), printer.insertions, cli_plural(printer.insertions),
+               printer.deletions, cli_plural(printer.deletions));
     fflush(stdout);
-    if (differ.folded > 0)
+    if (printer.folded > 0)
         cli_say("not shown: %u in folded lines, which `-- PATH` or --all-paths opens",
-                differ.folded);
-    if (differ.in_git > 0)
-        cli_say("not shown: %u in .git, which `uxfs %s -- .git` shows", differ.in_git,
+                printer.folded);
+    if (printer.in_git > 0)
+        cli_say("not shown: %u in .git, which `uxfs %s -- .git` shows", printer.in_git,
                 wanted->command);
-    if (differ.in_git > 0 && wanted->transaction)
+    if (printer.in_git > 0 && wanted->transaction)
         cli_say("hint: `uxrun --trial --name %s -- git log -p --all` shows its commits",
                 wanted->transaction);
-    if (wanted->has_no_list && differ.wordless > WORDLESS_NAMED)
-        cli_say("and %u more; `-- PATH` narrows them down", differ.wordless - WORDLESS_NAMED);
-    else if (!wanted->has_no_list && differ.wordless > 0)
-        cli_say("not shown: %u that a patch cannot express, which `uxfs %s` lists", differ.wordless,
-                wanted->lister);
+    if (wanted->has_no_list && printer.inexpressible > INEXPRESSIBLE_SHOWN)
+        cli_say("and %u more; `-- PATH` narrows them down",
+                printer.inexpressible - INEXPRESSIBLE_SHOWN);
+    else if (!wanted->has_no_list && printer.inexpressible > 0)
+        cli_say("not shown: %u that a patch cannot express, which `uxfs %s` lists",
+                printer.inexpressible, wanted->lister);
     cli_say_unmatched(listing->options.paths);
-    if (differ.lost > 0)
+    if (printer.lost > 0)
         return ux_remedy(ux_refuse(-ENODATA, "the patch is not complete: it lacks %u file%s",
-                                   differ.lost, cli_plural(differ.lost)),
+                                   printer.lost, cli_plural(printer.lost)),
                          "`uxfs %s` lists every change, and `-- ':!PATH'` leaves one out here",
                          wanted->lister);
     return 0;

@@ -1,4 +1,4 @@
-
+/* `policy`, which checks, explains and learns policies. */
 #include "ux/policy.h"
 #include "ux/learn.h"
 #include "ux/path.h"
@@ -29,8 +29,8 @@ static int check(int argc, char **argv)
     g_autoptr(json_t) object = json_pack("{s:i, s:i, s:i}", "agents", census.agents, "roles",
                                          census.roles, "rules", census.rules);
     cli_say("%s is valid: %u agent%s, %u role%s, %u rule%s", arguments.operands[0], census.agents,
-            census.agents == 1 ? "" : "s", census.roles, census.roles == 1 ? "" : "s", census.rules,
-            census.rules == 1 ? "" : "s");
+            cli_plural(census.agents), census.roles, cli_plural(census.roles), census.rules,
+            cli_plural(census.rules));
     return json ? cli_json_print(stdout, object) : 0;
 }
 
@@ -74,8 +74,8 @@ static int why(int argc, char **argv)
     g_autoptr(GVariant) policy_source = NULL;
     OWNED(ux_policy) policy = NULL;
     g_autofree char *here = NULL;
-    struct cli_arguments arguments;
     struct ux_ruling ruling;
+    struct cli_arguments arguments;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
     wanted.file = arguments.operands[0];
@@ -94,14 +94,15 @@ static int why(int argc, char **argv)
 
 static int learn(int argc, char **argv)
 {
-    const struct cli_command command = {"uxfs policy learn", "TXN",
-                                        "Print the smallest policy that would have allowed what "
-                                        "TXN did or tried, as the audit log\n"
-                                        "has it. TXN may be over.",
-                                        .least = 1, .most = 1};
+    const struct cli_command command = {
+        "uxfs policy learn", "TXN",
+        "Print the smallest policy that would have allowed what TXN did "
+        "or tried, as the audit log\n"
+        "has it. TXN may be over.",
+        .least = 1, .most = 1};
     AUTO(subject_clear) struct subject subject = {0};
-    struct cli_arguments arguments;
     struct ux_learnt learnt;
+    struct cli_arguments arguments;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
     TRY(ux_workspace_find(".", &subject.workspace));
@@ -140,9 +141,9 @@ static int show_profiles(int argc, char **argv)
     return json ? cli_json_print(stdout, array) : 0;
 }
 
-int command_policy(int argc, char **argv)
+int uxfs_policy(int argc, char **argv)
 {
-    static const struct cli_choice choices[] = {
+    static const struct cli_subcommand subcommands[] = {
         {"check", check, "Check a policy file"},
         {"why", why, "Say what it makes of an action"},
         {"learn", learn, "Print the smallest one that would have allowed a run"},
@@ -150,7 +151,10 @@ int command_policy(int argc, char **argv)
         {0},
     };
     const struct cli_command command = {"uxfs policy", "COMMAND [ARGUMENTS]",
-                                        "Work with the rules that agents are held to."};
+                                        "Work with the rules that agents are held to.",
+                                        .rest_is = CLI_COMMAND_LINE, .subcommands = subcommands};
+    struct cli_arguments arguments;
 
-    return cli_dispatch(&command, choices, argc, argv);
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    return cli_run_subcommand(&command, arguments.rest);
 }

@@ -1,6 +1,7 @@
+/* `recover`, which turns an entry of the trash back into a transaction. */
 #include "uxfs/uxfs.h"
 
-int command_recover(int argc, char **argv)
+int uxfs_recover(int argc, char **argv)
 {
     const char *name = NULL;
     const struct cli_option options[] = {
@@ -19,8 +20,8 @@ int command_recover(int argc, char **argv)
         .most = 1};
     AUTO(subject_clear) struct subject subject = {0};
     g_autofree char *recovered = NULL;
-    struct cli_arguments arguments;
     guint64 id;
+    struct cli_arguments arguments;
 
     TRY(cli_parse(&command, argc, argv, &arguments));
     if (!g_ascii_string_to_unsigned(arguments.operands[0], 10, 1, INT64_MAX, &id, NULL))

@@ -1,10 +1,11 @@
+/* `request`, which a job uses to ask for a host action. */
 #include <string.h>
 
 #include "ux/job.h"
 #include "ux/privilege.h"
 #include "uxfs/uxfs.h"
 
-int command_request(int argc, char **argv)
+int uxfs_request(int argc, char **argv)
 {
     const struct cli_command command = {
         "uxfs request", "install PACKAGE | restart UNIT",

@@ -30,20 +30,21 @@ static int run(struct cli_command command, bool is_rewind, int argc, char **argv
     return 0;
 }
 
-int command_savepoint(int argc, char **argv)
+int uxfs_savepoint(int argc, char **argv)
 {
-    return run(
-        (struct cli_command){
-            "uxfs savepoint",
-            .summary =
-                "Mark a point in a transaction, for `uxfs rewind`. A label that is in use moves."},
-        false, argc, argv);
+    const struct cli_command command = {
+        "uxfs savepoint",
+        .summary =
+            "Mark a point in a transaction, for `uxfs rewind`. A label that is in use moves."};
+
+    return run(command, false, argc, argv);
 }
 
-int command_rewind(int argc, char **argv)
+int uxfs_rewind(int argc, char **argv)
 {
-    return run((struct cli_command){"uxfs rewind",
-                                    .summary = "Move all that was staged since a savepoint to the "
-                                               "trash. Violations and audit records stay."},
-               true, argc, argv);
+    const struct cli_command command = {
+        "uxfs rewind", .summary = "Move all that was staged since a savepoint to the "
+                                  "trash. Violations and audit records stay."};
+
+    return run(command, true, argc, argv);
 }

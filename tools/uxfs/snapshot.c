@@ -1,3 +1,4 @@
+/* `snapshot`, which records the workspace as a revision. */
 #include <inttypes.h>
 
 #include "uxfs/uxfs.h"
@@ -6,7 +7,7 @@ enum {
     MISSED_SHOWN = 10
 };
 
-int command_snapshot(int argc, char **argv)
+int uxfs_snapshot(int argc, char **argv)
 {
     g_autoptr(GPtrArray) missed = ux_list_new();
     struct ux_snapshot snapshot = {.missed = missed};
@@ -33,10 +34,7 @@ int command_snapshot(int argc, char **argv)
         printf("r%" PRIu64 "\n", result.revision);
     else
         cli_say("nothing changed");
-    for (unsigned i = 0; i < MIN(missed->len, MISSED_SHOWN); i++)
-        cli_say("not kept, since it cannot be read or is being written: %s",
-                (const char *)missed->pdata[i]);
-    if (missed->len > MISSED_SHOWN)
-        cli_say("and %u more", missed->len - MISSED_SHOWN);
+    cli_say_each(missed, MISSED_SHOWN,
+                 "not kept, since it cannot be read or is being written: ", "", "and");
     return 0;
 }

@@ -1,3 +1,4 @@
+/* `source`, which manages a workspace's sources. */
 #include <string.h>
 
 #include "ux/job.h"
@@ -77,7 +78,7 @@ static int list(int argc, char **argv)
     return print_sources(subject.workspace, json);
 }
 
-/* *PATH stays NULL if none was given. */
+/* Parses a command whose operand is the path of a source. *PATH stays NULL if there is none. */
 static int parse_one(const struct cli_command *command, int argc, char **argv,
                      struct subject *subject, char **path)
 {
@@ -85,9 +86,9 @@ static int parse_one(const struct cli_command *command, int argc, char **argv,
 
     TRY(cli_parse(command, argc, argv, &arguments));
     TRY(ux_workspace_find(".", &subject->workspace));
-    return arguments.operands[0]
-               ? ux_workspace_resolve(subject->workspace, arguments.operands[0], path)
-               : 0;
+
+    const char *given = arguments.operands[0];
+    return given ? ux_workspace_resolve(subject->workspace, given, path) : 0;
 }
 
 static int update(int argc, char **argv)
@@ -137,9 +138,9 @@ static int remove_one(int argc, char **argv)
     return ux_source_remove(subject.workspace, path);
 }
 
-int command_source(int argc, char **argv)
+int uxfs_source(int argc, char **argv)
 {
-    static const struct cli_choice choices[] = {
+    static const struct cli_subcommand subcommands[] = {
         {"add", add, "Attach one"},
         {"list", list, "List them"},
         {"update", update, "Move a git source's pin"},
@@ -149,7 +150,10 @@ int command_source(int argc, char **argv)
     };
     const struct cli_command command = {
         "uxfs source", "COMMAND [ARGUMENTS]",
-        "Attach git repositories, buckets and other remotes to the workspace's views."};
+        "Attach git repositories, buckets and other remotes to the workspace's views.",
+        .rest_is = CLI_COMMAND_LINE, .subcommands = subcommands};
+    struct cli_arguments arguments;
 
-    return cli_dispatch(&command, choices, argc, argv);
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    return cli_run_subcommand(&command, arguments.rest);
 }

@@ -1,19 +1,20 @@
+/* `stats`, which counts the outcomes of runs in the audit log. */
 #include <string.h>
 
 #include "ux/audit.h"
 #include "ux/text.h"
 #include "uxfs/uxfs.h"
 
-enum fate {
+enum outcome {
     COMMITTED,
     ROLLED_BACK,
     REFUSED, /* and still kept */
     UNSETTLED,
-    FATES
+    OUTCOMES
 };
 
 struct run {
-    enum fate fate;
+    enum outcome outcome;
     bool is_complete;
     json_int_t revision;
 };
@@ -22,8 +23,8 @@ struct counter {
     const char *agent, *since;
     GHashTable *runs;   /* by id */
     GHashTable *open;   /* a transaction's name -> its runs whose work is still staged */
-    GHashTable *failed; /* the revisions that a restart or a verification took back */
-    GArray *recoveries;
+    GHashTable *failed; /* the revisions undone after a failed restart or verification */
+    GArray *recoveries; /* how many seconds each rollback took */
 };
 
 static void begin(struct counter *counter, const json_t *record)
@@ -37,29 +38,30 @@ static void begin(struct counter *counter, const json_t *record)
     g_hash_table_insert(counter->runs, g_strdup(ux_json_text(record, "run")), run);
 }
 
-/* What ends a transaction settles all the runs that are staged in it. */
+/* The outcome that ends a transaction settles all the runs that are staged in it. */
 static void end(struct counter *counter, const json_t *record)
 {
+    /* The first two endings count as committed, and the others as rolled back. */
     static const char *const endings[] = {"committed", "unchanged", "aborted",
                                           "rejected",  "expired",   NULL};
     const char *outcome = ux_json_text(record, "outcome"),
                *name = ux_json_text(record, "transaction");
     struct run *own = g_hash_table_lookup(counter->runs, ux_json_text(record, "run"));
     GPtrArray *staged = g_hash_table_lookup(counter->open, name);
-    const json_int_t revision = json_integer_value(json_object_get(record, "revision"));
+    const json_int_t revision = ux_json_number(record, "revision");
     int ending = revision ? 0 : ux_text_find(outcome, endings);
 
     if (own)
         *own = (struct run){strcmp(outcome, "refused") == 0 ? REFUSED : UNSETTLED,
                             !json_object_get(record, "lost")};
     if (own && staged && json_object_get(record, "recovery_seconds")) {
-        own->fate = ROLLED_BACK;
+        own->outcome = ROLLED_BACK;
         g_ptr_array_remove(staged, own);
     }
     if (ending < 0 || !staged)
         return;
     EACH (struct run, run, staged) {
-        run->fate = ending < 2 ? COMMITTED : ROLLED_BACK;
+        run->outcome = ending < 2 ? COMMITTED : ROLLED_BACK;
         run->revision = revision;
     }
     g_hash_table_remove(counter->open, name);
@@ -68,25 +70,24 @@ static void end(struct counter *counter, const json_t *record)
 static int count(void *context, json_t *record)
 {
     struct counter *counter = context;
-    const char *kind = ux_json_text(record, "kind"), *id = ux_json_text(record, "run");
+    const struct ux_event event = ux_audit_decode(record);
+    void *revision = GSIZE_TO_POINTER(ux_json_number(record, "revision"));
     const json_t *seconds = json_object_get(record, "recovery_seconds");
 
     if ((counter->agent &&
          g_ascii_strcasecmp(counter->agent, ux_json_text(record, "agent")) != 0) ||
         (counter->since && strcmp(ux_json_text(record, "time"), counter->since) < 0))
         return 0;
-    if (strcmp(kind, "run") == 0 && *ux_json_text(record, "command") &&
-        !*ux_json_text(record, "detail") && !g_hash_table_contains(counter->runs, id))
+    if (event.kind == UX_EVENT_RUN && *ux_json_text(record, "command") && !*event.detail &&
+        !g_hash_table_contains(counter->runs, ux_json_text(record, "run")))
         begin(counter, record);
-    if (strcmp(kind, "outcome") == 0)
+    if (event.kind == UX_EVENT_OUTCOME)
         end(counter, record);
-    if ((strcmp(kind, "verify") == 0 && json_integer_value(json_object_get(record, "status"))) ||
-        (strcmp(kind, "restart") == 0 && *ux_json_text(record, "reason")))
-        g_hash_table_add(counter->failed,
-                         GSIZE_TO_POINTER(json_integer_value(json_object_get(record, "revision"))));
-    if (strcmp(kind, "recovery") == 0) /* the revision that it names has stayed all the same */
-        g_hash_table_remove(counter->failed, GSIZE_TO_POINTER(json_integer_value(
-                                                 json_object_get(record, "revision"))));
+    if ((event.kind == UX_EVENT_VERIFY && ux_json_number(record, "status")) ||
+        (event.kind == UX_EVENT_RESTART && *ux_json_text(record, "reason")))
+        g_hash_table_add(counter->failed, revision);
+    if (event.kind == UX_EVENT_RECOVERY) /* its revision was not undone after all */
+        g_hash_table_remove(counter->failed, revision);
     if (seconds)
         g_array_append_vals(counter->recoveries, &(double){json_number_value(seconds)}, 1);
     return 0;
@@ -112,20 +113,20 @@ static json_t *percentile(GArray *sorted, unsigned percent)
 static json_t *summarise(const struct counter *counter)
 {
     g_autoptr(GPtrArray) runs = ux_table_values(counter->runs);
-    unsigned fates[FATES] = {0}, complete = 0;
+    unsigned counts[OUTCOMES] = {0}, complete = 0;
 
     EACH (const struct run, run, runs) {
         const bool failed = run->revision &&
                             g_hash_table_contains(counter->failed, GSIZE_TO_POINTER(run->revision));
-        fates[failed ? ROLLED_BACK : run->fate]++;
+        counts[failed ? ROLLED_BACK : run->outcome]++;
         complete += run->is_complete;
     }
     g_array_sort(counter->recoveries, compare_times);
     return json_pack(
         "{s:i, s:i, s:i, s:i, s:i, s:o, s:i, s:o, s:i, s:{s:o, s:o, s:o}}", "runs", runs->len,
-        "committed", fates[COMMITTED], "rolled_back", fates[ROLLED_BACK], "refused", fates[REFUSED],
-        "unsettled", fates[UNSETTLED], "rollback_rate",
-        share(fates[ROLLED_BACK] + fates[REFUSED], runs->len - fates[UNSETTLED]), "complete",
+        "committed", counts[COMMITTED], "rolled_back", counts[ROLLED_BACK], "refused",
+        counts[REFUSED], "unsettled", counts[UNSETTLED], "rollback_rate",
+        share(counts[ROLLED_BACK] + counts[REFUSED], runs->len - counts[UNSETTLED]), "complete",
         complete, "complete_share", share(complete, runs->len), "recoveries",
         counter->recoveries->len, "recovery_seconds", "median", percentile(counter->recoveries, 50),
         "p95", percentile(counter->recoveries, 95), "max", percentile(counter->recoveries, 100));
@@ -154,7 +155,7 @@ static void print_table(const json_t *all)
         printf("complete records  %.1f%%\n", 100 * number(all, "complete_share"));
 }
 
-int command_stats(int argc, char **argv)
+int uxfs_stats(int argc, char **argv)
 {
     g_autoptr(GHashTable) runs = ux_table_new(g_free);
     g_autoptr(GHashTable) open = ux_table_new((GDestroyNotify)g_ptr_array_unref);

@@ -1,3 +1,4 @@
+/* `status`, which lists a transaction's changes and the conflicts that they would meet. */
 #include <sys/stat.h>
 
 #include "ux/sources.h"
@@ -7,7 +8,7 @@ struct status_flags {
     bool raw, json, scratch, all_paths;
 };
 
-/* With no transaction, there is only what is pending. */
+/* LISTING is NULL if there is no transaction. Then only the sources have anything to show. */
 static int print_json(const struct subject *subject, const struct cli_listing *listing,
                       const struct ux_commit_result *outlook, bool is_foreseen)
 {
@@ -54,23 +55,23 @@ static void say_heading(const struct subject *subject, unsigned count)
     }
 }
 
-/* A conflict at a directory concerns the paths that are named in it. */
-static void keep_matched_conflicts(const struct cli_listing *listing, GPtrArray **conflicts)
+/* Removes the conflicts that the pathspec does not match, unless they are above a listed change. */
+static void remove_unmatched_conflicts(const struct cli_listing *listing, GPtrArray **conflicts)
 {
     g_autoptr(GPtrArray) matched = cli_listing_matched(listing);
-    g_autoptr(GHashTable) ways = ux_table_new(NULL);
+    g_autoptr(GHashTable) ancestors = ux_table_new(NULL);
 
     EACH (const struct ux_change, change, matched) {
         const char *ends[] = {change->path, change->from};
 
         for (size_t i = 0; i < G_N_ELEMENTS(ends) && ends[i]; i++)
-            for (char *way = g_strdup(ends[i]); g_hash_table_add(ways, way);)
-                way = g_path_get_dirname(way);
+            for (char *path = g_strdup(ends[i]); g_hash_table_add(ancestors, path);)
+                path = g_path_get_dirname(path);
     }
     for (unsigned i = (*conflicts)->len; i-- > 0;) {
         const struct ux_conflict *conflict = (*conflicts)->pdata[i];
 
-        if (!g_hash_table_contains(ways, conflict->path) &&
+        if (!g_hash_table_contains(ancestors, conflict->path) &&
             !ux_change_is_matched(&(struct ux_change){.path = conflict->path}, listing->top,
                                   listing->options.paths))
             g_ptr_array_remove_index(*conflicts, i);
@@ -79,7 +80,7 @@ static void keep_matched_conflicts(const struct cli_listing *listing, GPtrArray 
         g_clear_pointer(conflicts, g_ptr_array_unref);
 }
 
-/* The list is worth having without this, so a failure is only said. Returns whether it worked. */
+/* Predicts conflicts, and returns whether that worked. The list is useful even if it did not. */
 static bool foresee(const struct cli_listing *listing, struct ux_commit_result *outlook)
 {
     const int r =
@@ -90,7 +91,7 @@ static bool foresee(const struct cli_listing *listing, struct ux_commit_result *
     if (r > 0)
         cli_say("conflicts in sources are not looked for; `uxfs commit --dry-run` asks them");
     if (outlook->conflicts && !ux_pathspec_is_empty(listing->options.paths))
-        keep_matched_conflicts(listing, &outlook->conflicts);
+        remove_unmatched_conflicts(listing, &outlook->conflicts);
     return r >= 0;
 }
 
@@ -122,14 +123,13 @@ static int print_status(const struct subject *subject, const struct status_flags
     OWNED(ux_pathspec) paths = NULL;
     OWNED(ux_changes) changes = NULL;
 
-    TRY(flags->scratch ? subject_parse_scratch_paths(words, &paths)
-                       : subject_parse_paths(subject, words, &paths));
+    TRY(subject_parse_paths(subject, flags->scratch, words, &paths));
     TRY(subject_changes(subject, flags->scratch, !*words, &changes, &outlook.review));
     if (!flags->json)
         say_heading(subject, ux_changes_list(changes)->len);
 
-    const struct cli_listing listing = {flags->scratch ? "/"
-                                                       : ux_workspace_path(subject->workspace),
+    const char *top = flags->scratch ? "/" : ux_workspace_path(subject->workspace);
+    const struct cli_listing listing = {top,
                                         {ux_changes_list(changes), changes, paths, &outlook},
                                         flags->all_paths,
                                         .is_plain = flags->raw || flags->scratch};
@@ -143,7 +143,7 @@ static int print_status(const struct subject *subject, const struct status_flags
     return 0;
 }
 
-int command_status(int argc, char **argv)
+int uxfs_status(int argc, char **argv)
 {
     struct status_flags flags = {0};
     const struct cli_option options[] = {
@@ -164,7 +164,7 @@ int command_status(int argc, char **argv)
         "files, for each Package, and for each ignored tree (!). A PATH is a git pathspec.",
         options,
         .most = 1,
-        .takes_rest = true};
+        .rest_is = CLI_PATHS};
     AUTO(subject_clear) struct subject subject = {0};
     struct cli_arguments arguments;
 

@@ -1,3 +1,4 @@
+/* `stores`, which lists, adopts and removes the user's stores. */
 #include "ux/stores.h"
 
 #include <string.h>
@@ -38,7 +39,7 @@ static int add_contents(const struct ux_store *store, json_t *object)
     return 0;
 }
 
-/* One store's trouble does not hide it, or the others. */
+/* A store that cannot be opened is still listed, and so are the others. */
 static int list(int argc, char **argv)
 {
     static const struct table_column columns[] = {
@@ -136,9 +137,9 @@ static int remove_one(int argc, char **argv)
     return json ? cli_json_print(stdout, object) : 0;
 }
 
-int command_stores(int argc, char **argv)
+int uxfs_stores(int argc, char **argv)
 {
-    static const struct cli_choice choices[] = {
+    static const struct cli_subcommand subcommands[] = {
         {"list", list, "List them; this is the default"},
         {"adopt", adopt, "Give one to a restored backup, or another copy of its workspace"},
         {"remove", remove_one, "Destroy one"},
@@ -146,9 +147,12 @@ int command_stores(int argc, char **argv)
     };
     const struct cli_command command = {
         "uxfs stores", "[COMMAND] [ARGUMENTS]",
-        "A store has a workspace's history and transactions, and follows it when it is renamed."};
+        "A store has a workspace's history and transactions, and follows it when it is renamed.",
+        .rest_is = CLI_COMMAND_LINE, .subcommands = subcommands};
+    struct cli_arguments arguments;
 
-    return argc == 1 || strcmp(argv[1], "--json") == 0
-               ? list(argc, argv)
-               : cli_dispatch(&command, choices, argc, argv);
+    if (argc == 1 || strcmp(argv[1], "--json") == 0)
+        return list(argc, argv);
+    TRY(cli_parse(&command, argc, argv, &arguments));
+    return cli_run_subcommand(&command, arguments.rest);
 }

@@ -1,3 +1,4 @@
+/* Finding and describing the workspace and the transaction that a command acts on. */
 #include <string.h>
 
 #include "ux/path.h"
@@ -6,8 +7,8 @@
 int subject_find(const char *name, struct subject *ret)
 {
     TRY(ux_workspace_find(".", &ret->workspace));
-    ux_postcommit_catch_up(
-        ret->workspace); /* nothing is to build on a revision that may yet fail */
+    /* No commit may build on a revision whose verification may still fail. */
+    ux_postcommit_catch_up(ret->workspace);
     return ux_transaction_choose(ret->workspace, name, &ret->transaction);
 }
 
@@ -35,41 +36,37 @@ static int resolve_inside(const void *workspace, const char *given, char **ret)
     return ux_workspace_resolve(workspace, given, ret);
 }
 
-int subject_parse_paths(const struct subject *subject, char *const *words, struct ux_pathspec **ret)
-{
-    const struct ux_pathspec_origin origin = {ux_workspace_path(subject->workspace), resolve_inside,
-                                              subject->workspace};
-    return ux_pathspec_parse(words, &origin, ret);
-}
-
 static int resolve_on_host(const void *unused, const char *given, char **ret)
 {
     *ret = g_canonicalize_filename(given, NULL);
     return 0;
 }
 
-int subject_parse_scratch_paths(char *const *words, struct ux_pathspec **ret)
+int subject_parse_paths(const struct subject *subject, bool scratch, char *const *words,
+                        struct ux_pathspec **ret)
 {
-    return ux_pathspec_parse(words, &(struct ux_pathspec_origin){"/", resolve_on_host}, ret);
+    const struct ux_pathspec_origin origin = {ux_workspace_path(subject->workspace), resolve_inside,
+                                              subject->workspace};
+    const struct ux_pathspec_origin host = {"/", resolve_on_host};
+
+    return ux_pathspec_parse(words, scratch ? &host : &origin, ret);
 }
 
 json_t *subject_json(const struct ux_workspace *workspace, const struct ux_transaction *transaction)
 {
-    json_t *labels = json_array();
+    json_t *labels = json_array(), *requests = json_array();
     json_t *object =
-        json_pack("{s:s, s:s, s:o, s:s, s:s?, s:I, s:o}", "name", transaction->name, "state",
+        json_pack("{s:s, s:s, s:o, s:s, s:s?, s:I, s:o, s:o}", "name", transaction->name, "state",
                   transaction->state, "begun", cli_json_time(transaction->begun), "base",
                   transaction->frozen ? "snapshot" : "live", "why_live",
                   *transaction->why_live ? transaction->why_live : NULL, "bytes",
-                  (json_int_t)transaction->bytes, "savepoints", labels);
+                  (json_int_t)transaction->bytes, "savepoints", labels, "requests", requests);
 
     for (char **label = transaction->savepoints; *label; label++)
         json_array_append_new(labels, json_string(*label));
-    json_object_set_new(object, "requests", json_array());
     EACH (const struct ux_host_action, action, transaction->host_actions)
         json_array_append_new(
-            json_object_get(object, "requests"),
-            json_pack("{s:s, s:s}", "action", action->verb, "target", action->target));
+            requests, json_pack("{s:s, s:s}", "action", action->verb, "target", action->target));
     if (transaction->trash.id)
         json_object_update_new(object, json_pack("{s:I, s:o, s:o, s:s, s:b}", "id",
                                                  (json_int_t)transaction->trash.id, "dropped",

@@ -1,6 +1,6 @@
 /*
- * What a job that is root finds as `sudo`. The real one cannot read its own settings there, and
- * has nothing to do but run the command.
+ * uxfs acts as `sudo` inside a job that is root. The real sudo cannot read its settings there, and
+ * all that remains to do is to run the command.
  */
 #include <string.h>
 
@@ -29,8 +29,11 @@ static int run(char **words, bool in_shell, bool login)
     return ux_fail(ux_errno(), "cannot run %s", (char *)command->pdata[0]);
 }
 
-/* In a system transaction the real one works, but would have systemctl look for a systemd. */
-static void try_real_one(char **argv)
+/*
+ * In a system transaction the real sudo works. It must pass SYSTEMD_OFFLINE on, or systemctl would
+ * look for a running systemd. This returns only if there is no real sudo to run.
+ */
+static void exec_real_sudo(char **argv)
 {
     g_autoptr(GPtrArray) command = cli_list_new();
 
@@ -41,7 +44,7 @@ static void try_real_one(char **argv)
     execv(command->pdata[0], (char **)command->pdata);
 }
 
-int command_sudo(int argc, char **argv)
+int uxfs_sudo(int argc, char **argv)
 {
     const char *user = NULL, *group = NULL, *ignored_text;
     bool shell = false, login = false, only_check = false, ignored;
@@ -60,16 +63,13 @@ int command_sudo(int argc, char **argv)
         {"prompt", 'p', "TEXT", "Ignored", .text = &ignored_text},
         {0},
     };
-    const struct cli_command command = {"sudo",
-                                        "[OPTIONS] [NAME=VALUE...] CMD...",
-                                        "Run CMD. This job is root already.",
-                                        options,
-                                        .takes_rest = true,
-                                        .rest_starts_early = true};
+    const struct cli_command command = {"sudo", "[OPTIONS] [NAME=VALUE...] CMD...",
+                                        "Run CMD. This job is root already.", options,
+                                        .rest_is = CLI_COMMAND_LINE};
     struct cli_arguments arguments;
 
     if (getenv("SYSTEMD_OFFLINE"))
-        try_real_one(argv);
+        exec_real_sudo(argv);
     for (int i = 1; i < argc && *argv[i] == '-'; i++)
         if (g_str_has_prefix(argv[i], "--preserve-env="))
             argv[i] = "-E";

@@ -1,4 +1,4 @@
-/* A table is drawn from the JSON, so that the two cannot disagree. */
+/* Tables. Each is drawn from the JSON that --json prints, so that the two cannot disagree. */
 #include <libsmartcols.h>
 
 #include "ux/text.h"

@@ -1,8 +1,9 @@
+/* `timeline`, which starts the Timeline Browser. */
 #include "timeline/timeline.h"
 
 #include "uxfs/uxfs.h"
 
-int command_timeline(int argc, char **argv)
+int uxfs_timeline(int argc, char **argv)
 {
     g_autoptr(GPtrArray) given = cli_list_new();
     const char *verify = NULL;

@@ -5,7 +5,7 @@
 #include "uxfs/uxfs.h"
 
 enum {
-    KEPT_SHOWN = 20
+    YIELDED_SHOWN = 20
 };
 
 static void say_conflicts(const struct ux_reversal *reversal, const struct ux_commit_result *result)
@@ -36,16 +36,8 @@ static int say_host_actions(const struct subject *subject, const struct ux_rever
     return 0;
 }
 
-static void say_yielded(GPtrArray *kept)
-{
-    for (unsigned i = 0; i < MIN(kept->len, KEPT_SHOWN); i++)
-        cli_say("it would keep the workspace's version of %s", (const char *)kept->pdata[i]);
-    if (kept->len > KEPT_SHOWN)
-        cli_say("and of %u more", kept->len - KEPT_SHOWN);
-}
-
-/* What else would change cannot be listed while they are held. */
-static void say_held(const struct ux_commit_result *result)
+/* While a service has these files open, the other changes cannot be listed. */
+static void say_in_use(const struct ux_commit_result *result)
 {
     EACH (const struct ux_conflict, conflict, result->conflicts)
         cli_say("%s is held by a service that would be stopped first", conflict->path);
@@ -75,13 +67,14 @@ static int preview(const struct subject *subject, const struct ux_reversal *reve
     if (is_blocked)
         say_conflicts(reversal, &result);
     else if (stops_openers)
-        say_held(&result);
+        say_in_use(&result);
     else
         cli_say("%s r%" PRIu64 " would make %u change%s",
                 reversal->is_undo ? "undoing" : "restoring", reversal->revision, list->len,
                 cli_plural(list->len));
     if (!is_blocked && result.yielded)
-        say_yielded(result.yielded);
+        cli_say_each(result.yielded, YIELDED_SHOWN, "it would keep the workspace's version of ", "",
+                     "and of");
     if (!is_blocked && !flags->verification.skips_queue)
         TRY(say_host_actions(subject, reversal));
     if (flags->json) {
@@ -94,7 +87,7 @@ static int preview(const struct subject *subject, const struct ux_reversal *reve
     return is_blocked ? UX_STATUS_CONFLICT : 0;
 }
 
-/* A check needs a transaction to run in. */
+/* Stages the reversal as a transaction first, because a check needs one to run in. */
 static int check_and_commit(struct subject *subject, const struct ux_reversal *reversal,
                             const struct commit_flags *flags, struct ux_commit_result *result)
 {
@@ -103,13 +96,13 @@ static int check_and_commit(struct subject *subject, const struct ux_reversal *r
     TRY(ux_history_stage(subject->workspace, reversal, result, &name));
     if (result->conflicts) {
         say_conflicts(reversal, result);
-        return commit_conclude(subject, flags, NULL, result);
+        return committing_conclude(subject, flags, NULL, result);
     }
     TRY(ux_transaction_choose(subject->workspace, name, &subject->transaction));
-    return commit_carry_out(subject, flags);
+    return committing_run(subject, flags);
 }
 
-/* Finishes a verification that was cut short. Returns whether that has done what REVERSAL is to. */
+/* Finishes an interrupted verification. Returns whether that has done what REVERSAL asks. */
 static int catch_up(struct ux_workspace *workspace, const struct ux_reversal *reversal)
 {
     OWNED(ux_revision) newest = NULL;
@@ -132,11 +125,11 @@ static int reverse(struct subject *subject, const struct ux_reversal *reversal,
 
     if (flags->commit.swap)
         TRY(ux_commit_check_swap(ux_workspace_path(subject->workspace)));
-    /* No sooner, or "the last revision" could be the undo of one that failed its verification. */
+    /* The revision was chosen before this, or "the last" could be the rollback that this makes. */
     const bool is_done = TRY(catch_up(subject->workspace, reversal));
     if (flags->check && !is_done)
         return check_and_commit(subject, reversal, flags, &result);
-    if (TRY(commit_report_refusal(ux_postcommit_prepare(postcommit, NULL, false))))
+    if (TRY(committing_report_refusal(ux_postcommit_prepare(postcommit, NULL, false))))
         return UX_STATUS_REFUSED;
     if (!is_done)
         TRY(ux_postcommit_reverse(postcommit, reversal, &flags->commit, &result));
@@ -144,7 +137,7 @@ static int reverse(struct subject *subject, const struct ux_reversal *reversal,
         say_conflicts(reversal, &result);
     else if (result.revision)
         cli_say("%s r%" PRIu64, reversal->is_undo ? "undid" : "restored", reversal->revision);
-    return commit_conclude(subject, flags, postcommit, &result);
+    return committing_conclude(subject, flags, postcommit, &result);
 }
 
 static int run(struct cli_command command, bool is_undo, int argc, char **argv)
@@ -168,8 +161,8 @@ static int run(struct cli_command command, bool is_undo, int argc, char **argv)
         {0},
     };
     AUTO(subject_clear) struct subject subject = {0};
-    struct cli_arguments arguments;
     g_auto(GStrv) paths = NULL, named = NULL, ours = NULL, theirs = NULL;
+    struct cli_arguments arguments;
 
     command.options = options;
     TRY(cli_parse(&command, argc, argv, &arguments));
@@ -190,25 +183,28 @@ static int run(struct cli_command command, bool is_undo, int argc, char **argv)
     return reverse(&subject, &reversal, &flags);
 }
 
-int command_undo(int argc, char **argv)
+int uxfs_undo(int argc, char **argv)
 {
-    return run(
-        (struct cli_command){
-            "uxfs undo", "[REV] [--dry-run] [OPTIONS] [-- PATH...]",
-            "Reverse one revision (default: the last), or those paths of it, as a new revision. A "
-            "later\n"
-            "edit to what it changed is a conflict (status 121), and then nothing is done.",
-            .most = 1, .takes_rest = true},
-        true, argc, argv);
+    const struct cli_command command = {
+        "uxfs undo", "[REV] [--dry-run] [OPTIONS] [-- PATH...]",
+        "Reverse one revision (default: the last), or those paths of it, as a new revision. A "
+        "later\n"
+        "edit to what it changed is a conflict (status 121), and then nothing is done.",
+        .most = 1, .rest_is = CLI_PATHS};
+
+    return run(command, true, argc, argv);
 }
 
-int command_restore(int argc, char **argv)
+int uxfs_restore(int argc, char **argv)
 {
-    return run(
-        (struct cli_command){
-            "uxfs restore", "REV [--dry-run] [OPTIONS] [-- PATH...]",
-            "Bring the workspace, or those paths, back to REV as a new revision. What that\n"
-            "replaces is kept, and `uxfs undo` brings it back. r0 is the state before r1.",
-            .least = 1, .most = 1, .takes_rest = true},
-        false, argc, argv);
+    const struct cli_command command = {
+        "uxfs restore",
+        "REV [--dry-run] [OPTIONS] [-- PATH...]",
+        "Bring the workspace, or those paths, back to REV as a new revision. What that\n"
+        "replaces is kept, and `uxfs undo` brings it back. r0 is the state before r1.",
+        .least = 1,
+        .most = 1,
+        .rest_is = CLI_PATHS};
+
+    return run(command, false, argc, argv);
 }

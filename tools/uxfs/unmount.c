@@ -1,6 +1,7 @@
+/* `unmount`, which unmounts a view. */
 #include "uxfs/uxfs.h"
 
-int command_unmount(int argc, char **argv)
+int uxfs_unmount(int argc, char **argv)
 {
     const struct cli_command command = {"uxfs unmount", "MOUNTPOINT",
                                         "Unmount a view. Its changes stay staged.", .least = 1,

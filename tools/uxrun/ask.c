@@ -5,9 +5,9 @@
 
 #include "uxrun/uxrun.h"
 
-/* Enough to see what kind of thing would be lost. A review has no limit. */
+/* How many lines show what kind of thing would be lost. A review after success has no limit. */
 enum {
-    GLIMPSE = 20
+    LINES_SHOWN = 20
 };
 
 bool ask_is_possible(void)
@@ -41,8 +41,8 @@ static bool show_list(const struct ux_job_result *so_far, struct ux_changes *cha
                                                           .most = most});
 }
 
-/* The first letter of the answer that WORD is, or starts. "diff" must not be taken for "drop". */
-static char understand(const char *word, const char *accept)
+/* The first letter of the answer that WORD abbreviates, or 0. "diff" must not pass for "drop". */
+static char parse_answer(const char *word, const char *accept)
 {
     const char *const answers[] = {accept, "keep", "drop", "list", "open", "show"};
 
@@ -52,7 +52,7 @@ static char understand(const char *word, const char *accept)
     return '\0';
 }
 
-/* Whole lines that were TYPED ahead, and that the job did not read, come first. */
+/* Reads an answer. Whole lines that the user TYPED ahead, and the job did not read, come first. */
 static bool read_line(char **typed, char *line, int size)
 {
     if (!*typed || !strchr(*typed, '\n'))
@@ -76,7 +76,7 @@ static enum ux_choice prompt(const struct ux_job_result *so_far, struct ux_chang
             return UX_KEEP;
         }
         char *rest = g_strstrip(line);
-        const char answer = understand(strsep(&rest, " \t"), accept);
+        const char answer = parse_answer(strsep(&rest, " \t"), accept);
         const char *path = rest ? g_strchug(rest) : "";
 
         if (!*path && (answer == *accept || answer == 'k' || answer == 'd'))
@@ -106,20 +106,20 @@ static bool show_staged(const struct ux_job_result *so_far, struct ux_changes *c
 enum ux_choice ask_user(const struct ux_job_result *so_far, struct ux_changes *changes)
 {
     g_autofree char *typed = g_strdup(so_far->typed);
-    const bool has_folds =
-        show_staged(so_far, changes, so_far->job_status != 0 && ask_is_possible() ? GLIMPSE : 0);
+    const bool has_folds = show_staged(
+        so_far, changes, so_far->job_status != 0 && ask_is_possible() ? LINES_SHOWN : 0);
 
     if (ux_changes_list(changes)->len == 0)
         cli_say("a commit would still set times, or carry out what the job requested");
     return ask_is_possible() ? prompt(so_far, changes, has_folds, "commit", typed) : UX_REVIEW;
 }
 
-/* Nothing that was typed before the reasons were shown counts. */
+/* Discards earlier input, so that only an answer typed after the reasons were shown counts. */
 enum ux_choice ask_approval(const struct ux_job_result *so_far, struct ux_changes *changes)
 {
     if (!ask_is_possible())
         return UX_KEEP;
-    const bool has_folds = show_staged(so_far, changes, GLIMPSE);
+    const bool has_folds = show_staged(so_far, changes, LINES_SHOWN);
 
     cli_say_reasons(&so_far->commit.review, so_far->workspace);
     if (cli_has_outside_holds(&so_far->commit.review))

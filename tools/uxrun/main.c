@@ -1,3 +1,4 @@
+/* The entry point of uxrun, which turns the command line into a job's options, and runs the job. */
 #include <signal.h>
 
 #include "uxrun/uxrun.h"
@@ -19,8 +20,7 @@ static const char epilogue[] =
 struct request {
     struct ux_job_options job;
     const char *result;
-    GPtrArray *variables, *allowed, *published, *profiles, *reads, *mounts, *scratch, *ours,
-        *theirs;
+    GPtrArray *ours, *theirs;
     struct {
         char **extras, **given_up, **ours, **theirs;
     } paths; /* those lists, made canonical */
@@ -44,9 +44,7 @@ static int parse_limits(const struct request *request, struct ux_job_limits *ret
 
 static int resolve_winner(const void *unused, const char *given, char **ret)
 {
-    g_auto(GStrv) real = cli_resolve_paths((char *const[]){(char *)given, NULL});
-
-    *ret = g_strdup(*real);
+    *ret = cli_resolve_path(given);
     return 0;
 }
 
@@ -71,12 +69,11 @@ static int find_winners(struct ux_job_options *options, const struct ux_job_resu
 static int resolve_winners(struct request *request)
 {
     struct ux_job_options *job = &request->job;
-    g_autofree char *start = NULL;
 
     if (request->ours->len + request->theirs->len == 0)
         return 0;
-    resolve_winner(NULL, job->directory ?: ".", &start);
 
+    g_autofree char *start = cli_resolve_path(job->directory ?: ".");
     g_autofree char *top = job->directory ? g_strdup(start) : ux_workspace_around(start);
     const struct ux_pathspec_origin origin = {top, resolve_winner};
 
@@ -93,14 +90,13 @@ static int resolve_winners(struct request *request)
     return 0;
 }
 
-static int resolve_paths(struct request *request)
+static int resolve_paths(struct request *request, char **mounts, char **scratch)
 {
     struct ux_job_options *job = &request->job;
-    char **mounts = (char **)request->mounts->pdata;
 
     job->directory = *mounts;
     TRY(cli_resolve_extras(mounts + (*mounts != NULL), &request->paths.extras));
-    request->paths.given_up = cli_resolve_paths((char **)request->scratch->pdata);
+    request->paths.given_up = cli_resolve_paths(scratch);
     job->outside = (struct ux_outside){request->paths.extras, request->paths.given_up};
     return resolve_winners(request);
 }
@@ -139,33 +135,52 @@ static int complete(struct request *request, char **command)
                          "give it to `uxfs commit` instead");
     TRY(cli_check_branch(&job->commit));
     job->command = command;
-    job->policy_source.profiles = (char **)request->profiles->pdata;
-    job->policy_source.reads = (char **)request->reads->pdata;
     job->approve = ask_is_possible() ? ask_approval : NULL;
     job->context = request;
-    job->variables = (char **)request->variables->pdata;
-    job->net.allowed = (char **)request->allowed->pdata;
-    job->net.published = (char **)request->published->pdata;
     job->choice = request->keep                       ? UX_KEEP
                   : request->discard || job->is_trial ? UX_DROP
                   : request->review                   ? UX_REVIEW
                                                       : UX_BY_STATUS;
     job->ask = ask_user;
-    TRY(resolve_paths(request));
-    return parse_limits(request, &job->limits);
+    return 0;
 }
 
-static int parse(int argc, char **argv, struct request *request)
+/* Runs the job, and returns the exit status. Fails only if the job could not be attempted. */
+static int run_job(struct request *request)
 {
+    AUTO(ux_job_result_clear) struct ux_job_result result = {0};
+    struct result_file file;
+
+    if (request->result)
+        TRY(result_file_open(request->result, &file));
+    ux_job_run(&request->job, &result);
+    signal(SIGPIPE, SIG_IGN); /* the status must say what happened to the workspace */
+    struct ux_error cause = *ux_error();
+    if (request->result && result_file_write(&file, &result) < 0)
+        cli_report();
+    *ux_error() = cause;
+    if (request->job.limits.memory && result.job_status == 128 + SIGKILL)
+        cli_say("the job was killed, most likely for reaching --memory %s",
+                request->job.limits.memory_as_given);
+    request->job.verification.command = result.verify;
+    report_summary(&result, &request->job);
+    return result.status;
+}
+
+static int run_command_line(int argc, char **argv, struct request *request)
+{
+    g_autoptr(GPtrArray) variables = cli_list_new(), allowed = cli_list_new(),
+                         published = cli_list_new(), profiles = cli_list_new(),
+                         reads = cli_list_new(), mounts = cli_list_new(), scratch = cli_list_new();
     struct ux_job_options *job = &request->job;
     const struct cli_option options[] = {
         {"mount", 0, "DIR",
          "The workspace (default: the one that holds .); further ones commit with it",
-         .list = request->mounts},
+         .list = mounts},
         {"read", 0, "PATH", "Show the job a file or a directory of the host's; repeatable",
-         .list = request->reads},
+         .list = reads},
         {"scratch", 0, "PATH", "Writes there may be dropped without a question; repeatable",
-         .list = request->scratch},
+         .list = scratch},
         {"name", 0, "TXN", "Name the transaction, or resume it", .text = &job->name},
         {"new", 0, NULL, "Refuse to resume", .flag = &job->must_be_new},
         {"keep", 0, NULL, "Whatever the outcome, leave the changes staged", .flag = &request->keep},
@@ -182,17 +197,16 @@ static int parse(int argc, char **argv, struct request *request)
         {"policy", 0, "FILE", "The rules that the job is held to",
          .text = &job->policy_source.file},
         {"agent", 0, "NAME", "Whose rules in that file", .text = &job->policy_source.agent},
-        {"profile", 0, "NAME", "Add a shipped set of rules; repeatable", .list = request->profiles},
+        {"profile", 0, "NAME", "Add a shipped set of rules; repeatable", .list = profiles},
         {"ask-timeout", 0, "SECONDS", "How long a question waits (default: 30)",
          .text = &request->limits.answer},
         {"root", 0, NULL, "Be root inside", .flag = &job->root},
-        {"env", 0, "NAME[=VALUE]", "Pass a variable to the job; repeatable",
-         .list = request->variables},
+        {"env", 0, "NAME[=VALUE]", "Pass a variable to the job; repeatable", .list = variables},
         {"ssh-agent", 0, NULL, "Let the job use your ssh agent", .flag = &job->net.ssh_agent},
         {"allow-net", 0, "HOST[:PORT]", "Allow a name, *.NAME, address or range; repeatable",
-         .list = request->allowed},
+         .list = allowed},
         {"publish", 0, "PORT", "Make a port of the job's reachable on localhost; repeatable",
-         .list = request->published},
+         .list = published},
         {"timeout", 0, "SECONDS", "End the job after that long", .text = &request->limits.timeout},
         {"memory", 0, "SIZE", "Limit its memory, as in 2G", .text = &request->limits.memory},
         {"tasks", 0, "N", "Limit its processes and threads", .text = &request->limits.tasks},
@@ -205,8 +219,7 @@ static int parse(int argc, char **argv, struct request *request)
         "[--mount DIR]... [OPTIONS] -- CMD...",
         "Run CMD over a staged view of DIR. Exit 0 commits its changes; anything else drops them.",
         options,
-        .takes_rest = true,
-        .rest_starts_early = true,
+        .rest_is = CLI_COMMAND_LINE,
         .epilogue = epilogue};
     struct cli_arguments arguments;
 
@@ -215,52 +228,41 @@ static int parse(int argc, char **argv, struct request *request)
         cli_print_version();
         return CLI_HELPED;
     }
-    return complete(request, arguments.rest);
+    job->policy_source.profiles = (char **)profiles->pdata;
+    job->policy_source.reads = (char **)reads->pdata;
+    job->variables = (char **)variables->pdata;
+    job->net.allowed = (char **)allowed->pdata;
+    job->net.published = (char **)published->pdata;
+    TRY(complete(request, arguments.rest));
+    TRY(resolve_paths(request, (char **)mounts->pdata, (char **)scratch->pdata));
+    TRY(parse_limits(request, &job->limits));
+    return run_job(request);
+}
+
+/* A commit starts uxrun under UX_CHECK_NAME to run its check, and sends it the options. */
+static int run_check(struct request *request)
+{
+    TRY(ux_check_receive(&request->job));
+    return run_job(request);
 }
 
 int main(int argc, char **argv)
 {
-    AUTO(ux_job_result_clear) struct ux_job_result result = {0};
-    g_autoptr(GPtrArray) variables = cli_list_new(), allowed = cli_list_new(),
-                         published = cli_list_new(), profiles = cli_list_new(),
-                         units = cli_list_new(), mounts = cli_list_new(), scratch = cli_list_new(),
-                         reads = cli_list_new(), ours = cli_list_new(), theirs = cli_list_new();
+    g_autoptr(GPtrArray) units = cli_list_new(), ours = cli_list_new(), theirs = cli_list_new();
     g_autofree char *uxfs = cli_sibling("uxfs"), *uxrun = cli_sibling("uxrun");
     AUTO(request_clear)
-    struct request request = {.job.uxfs = uxfs,
-                              .job.check.uxrun = uxrun,
-                              .job.verification = cli_verification(units),
-                              .variables = variables,
-                              .allowed = allowed,
-                              .published = published,
-                              .profiles = profiles,
-                              .reads = reads,
-                              .mounts = mounts,
-                              .scratch = scratch,
-                              .ours = ours,
-                              .theirs = theirs};
-    struct result_file file;
+    struct request request = {
+        .job = {.uxfs = uxfs, .check.uxrun = uxrun, .verification = cli_verification(units)},
+
+        .ours = ours,
+        .theirs = theirs};
 
     cli_start("uxrun", argc, argv);
-    int r = g_str_equal(argv[0], UX_CHECK_NAME) ? ux_check_receive(&request.job)
-                                                : parse(argc, argv, &request);
+    const int r = g_str_equal(argv[0], UX_CHECK_NAME) ? run_check(&request)
+                                                      : run_command_line(argc, argv, &request);
     if (r == CLI_HELPED)
         return cli_finish(0, UX_STATUS_FAILED);
-    if (r < 0 || (request.result && result_file_open(request.result, &file) < 0)) {
+    if (r < 0)
         cli_report();
-        return UX_STATUS_FAILED;
-    }
-
-    ux_job_run(&request.job, &result);
-    signal(SIGPIPE, SIG_IGN); /* the status must say what happened to the workspace */
-    struct ux_error cause = *ux_error();
-    if (request.result && result_file_write(&file, &result) < 0)
-        cli_report();
-    *ux_error() = cause;
-    if (request.job.limits.memory && result.job_status == 128 + SIGKILL)
-        cli_say("the job was killed, most likely for reaching --memory %s",
-                request.job.limits.memory_as_given);
-    request.job.verification.command = result.verify;
-    report_summary(&result, &request.job);
-    return result.status;
+    return r < 0 ? UX_STATUS_FAILED : r;
 }

@@ -1,10 +1,15 @@
+/* What the files of uxrun share. Errors are described. */
 #pragma once
 
 #include "cli/cli.h"
 #include "ux/job.h"
 
 /* ask.c */
+
+/* Whether uxrun is in the foreground of a terminal. */
 bool ask_is_possible(void);
+
+/* The `ask` and `approve` callbacks of struct ux_job_options. */
 enum ux_choice ask_user(const struct ux_job_result *so_far, struct ux_changes *changes);
 enum ux_choice ask_approval(const struct ux_job_result *so_far, struct ux_changes *changes);
 
@@ -12,10 +17,10 @@ enum ux_choice ask_approval(const struct ux_job_result *so_far, struct ux_change
 char *report_ending(const struct ux_job_result *result); /* as in "exited with status 1" */
 void report_summary(const struct ux_job_result *result, const struct ux_job_options *options);
 
-/* The file of --result. It is found before the job runs, so that the job cannot redirect it. */
+/* result_file.c. The file is located before the job runs, so that the job cannot redirect it. */
 struct result_file {
     const char *given;
-    int fd; /* the file itself if it is a pipe or a device, and otherwise its directory */
+    int fd; /* the file itself if `is_stream`, and otherwise its directory */
     bool is_stream;
 };
 

@@ -1,30 +1,34 @@
 /*
- * Paging. Output is collected while a command runs, and the pager starts only once the command has
- * let go of the workspace, so that a person who stays in it holds up no commit.
+ * Messages, colours and the pager. Output is collected in memory while a command runs, and the
+ * pager starts only after the command has closed the workspace. A person who lingers in the pager
+ * therefore blocks no commit.
  */
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <termios.h>
 
 #include "cli/cli.h"
 #include "ux/job.h"
+#include "ux/mask.h"
+#include "ux/text.h"
 
 enum {
-    MOST_COLLECTED = 256 << 20 /* bytes, which are in memory */
+    MOST_COLLECTED = 256 << 20 /* bytes */
 };
 
 bool cli_no_pager;
 
 static struct {
     const char *command; /* NULL unless output is being collected */
-    int terminal;        /* what standard output was */
-    GString *messages;
+    int terminal;        /* the original standard output */
+    GString *messages;   /* for standard error, after the pager has ended */
 } pager;
 
-/* NULL for none. less would only warn and wait on a terminal that it knows nothing of. */
-static const char *choose(void)
+/* The pager's command line, or NULL. On an unknown terminal, less would only warn and wait. */
+static const char *choose_pager(void)
 {
     const char *chosen = g_getenv("UXFS_PAGER") ?: g_getenv("PAGER"), *type = g_getenv("TERM");
     g_autofree char *less = NULL;
@@ -37,7 +41,7 @@ static const char *choose(void)
 
 void cli_pager_begin(void)
 {
-    const char *command = cli_no_pager || !isatty(STDOUT_FILENO) ? NULL : choose();
+    const char *command = cli_no_pager || !isatty(STDOUT_FILENO) ? NULL : choose_pager();
 
     if (!command)
         return;
@@ -57,18 +61,68 @@ bool cli_is_terminal(FILE *stream)
     return (stream == stdout && pager.command) || isatty(fileno(stream));
 }
 
+const char *cli_colour(FILE *stream, enum cli_colour colour)
+{
+    static const char *const codes[] = {
+        [CLI_PLAIN] = "\033[m",   [CLI_BOLD] = "\033[1m",    [CLI_RED] = "\033[31m",
+        [CLI_GREEN] = "\033[32m", [CLI_YELLOW] = "\033[33m", [CLI_CYAN] = "\033[36m",
+    };
+    static FILE *known;
+    static bool wanted;
+
+    if (stream != known)
+        wanted = cli_is_terminal(stream) && !*(g_getenv("NO_COLOR") ?: "") &&
+                 g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    known = stream;
+    return wanted ? codes[colour] : "";
+}
+
 static off_t measure_collected(void)
 {
     fflush(stdout);
     return lseek(STDOUT_FILENO, 0, SEEK_CUR);
 }
 
-bool cli_pager_defer(const char *line)
+void cli_say_text(const char *raw, bool may_wait)
 {
-    if (!pager.command || measure_collected() <= 0)
-        return false;
-    g_string_append(pager.messages, line);
-    return true;
+    g_autofree char *masked = ux_mask_values(raw), *safe = ux_text_escape(masked);
+    struct termios modes;
+    /* While a job runs, the terminal is in raw mode and adds no carriage return. */
+    bool is_raw = tcgetattr(STDERR_FILENO, &modes) == 0 && !(modes.c_oflag & OPOST);
+    g_autofree char *line = g_strconcat(g_get_prgname(), ": ", safe, is_raw ? "\r\n" : "\n", NULL);
+
+    if (may_wait && pager.command && measure_collected() > 0)
+        g_string_append(pager.messages, line);
+    else
+        fputs(line, stderr);
+}
+
+void cli_say(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *raw = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    cli_say_text(raw, true);
+}
+
+void cli_report(void)
+{
+    g_autofree char *message = ux_mask(ux_error()->message);
+
+    cli_say("%s", message);
+    if (*ux_error()->remedy)
+        cli_say("hint: %s", ux_error()->remedy);
+}
+
+void cli_say_each(const GPtrArray *items, unsigned most, const char *before, const char *after,
+                  const char *more)
+{
+    for (unsigned i = 0; i < MIN(items->len, most); i++)
+        cli_say("%s%s%s", before, (const char *)items->pdata[i], after);
+    if (items->len > most)
+        cli_say("%s %u more", more, items->len - most);
 }
 
 static void restore_signals(void *unused)
@@ -98,7 +152,7 @@ int cli_run_in_front(const char *const *words, char **environment, int input)
     return WIFEXITED(status) ? WEXITSTATUS(status) : UX_STATUS_SIGNAL + WTERMSIG(status);
 }
 
-/* Returns false if it cannot run, or fails before it has read anything. */
+/* Returns false if the pager cannot run, or fails before it has read anything. */
 static bool page(const char *command, int collected)
 {
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LESS", "FRX", false);

@@ -36,7 +36,7 @@ static wchar_t character(const char *text)
     return wcwidth(wide) < 0 ? L'?' : wide;
 }
 
-int text_width(const char *safe)
+int line_width(const char *safe)
 {
     int width = 0;
 
@@ -66,8 +66,8 @@ void line_wrap(GPtrArray *lines, enum cli_colour colour, const char *safe, int c
     g_ptr_array_add(lines, line_of(colour, piece->str));
 }
 
-/* Where no pair is set up, curses draws it in the terminal's own colours. */
-void text_start_colours(void)
+/* A colour pair that is not set up is drawn in the default colours, as NO_COLOR wants. */
+void line_start_colours(void)
 {
     if (!*cli_colour(stdout, CLI_RED) || start_color() == ERR || use_default_colors() == ERR)
         return;
@@ -77,10 +77,10 @@ void text_start_colours(void)
     init_pair(CLI_CYAN, COLOR_CYAN, -1);
 }
 
-/* Fills all the columns. What does not fit ends in a `>`. */
-void text_draw(int row, int column, int columns, const struct line *line, attr_t extra)
+/* Fills all COLUMNS. A line that does not fit ends in `>`. */
+void line_draw(int row, int column, int columns, const struct line *line, attr_t extra)
 {
-    const bool fits = text_width(line->text) <= columns;
+    const bool fits = line_width(line->text) <= columns;
     const attr_t look = extra | (line->colour == CLI_BOLD ? A_BOLD
                                  : COLOR_PAIRS > 0        ? (attr_t)COLOR_PAIR(line->colour)
                                                           : 0);
@@ -98,7 +98,7 @@ void text_draw(int row, int column, int columns, const struct line *line, attr_t
     attrset(A_NORMAL);
 }
 
-bool text_contains(const char *text, const char *needle)
+bool line_contains(const char *text, const char *needle)
 {
     g_autofree char *safe = ux_text_escape(text);
     g_autofree char *folded = g_utf8_casefold(safe, -1), *wanted = g_utf8_casefold(needle, -1);

@@ -1,42 +1,97 @@
 /*
- * The first pane: open transactions, the workspace as it is now, revisions from the newest, then
- * the trash. Only those in sight are read.
+ * The browser's state, and the entries of the history pane: open transactions, the workspace as it
+ * is now, revisions from the newest, and then the trash. Only the visible revisions are read.
  */
 #include <inttypes.h>
 #include <string.h>
 
 #include "timeline/browser.h"
 
-size_t history_newest_row(const struct browser *browser)
+void browser_release_changes(struct detail *detail)
+{
+    g_clear_pointer(&detail->rows, g_ptr_array_unref);
+    g_clear_pointer(&detail->outline, ux_outline_free);
+    g_clear_pointer(&detail->changes, ux_changes_free);
+}
+
+static void detail_clear(struct detail *detail)
+{
+    GPtrArray *lists[] = {detail->notes, detail->files, detail->diff};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(lists) && lists[i]; i++)
+        g_ptr_array_unref(lists[i]);
+    browser_release_changes(detail);
+    g_clear_pointer(&detail->opened, g_hash_table_unref);
+    ux_commit_result_clear(&detail->outlook);
+    g_free(detail->title);
+}
+
+void browser_reset_detail(struct browser *browser)
+{
+    detail_clear(&browser->detail);
+    browser->detail = (struct detail){.notes = ux_list_new(),
+                                      .files = ux_list_new(),
+                                      .opened = ux_table_new(NULL),
+                                      .diff = ux_list_new()};
+    browser->panes[FILES].cursor = 0;
+}
+
+void browser_clear(struct browser *browser)
+{
+    detail_clear(&browser->detail);
+    g_ptr_array_unref(browser->transactions);
+    g_ptr_array_unref(browser->trash);
+    g_free(browser->needle);
+    g_free(browser->verify);
+    g_free(browser->units);
+    g_free(browser->message);
+}
+
+void browser_say(struct browser *browser, const char *format, ...)
+{
+    va_list arguments;
+
+    g_free(browser->message);
+    va_start(arguments, format);
+    browser->message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+}
+
+void browser_say_error(struct browser *browser)
+{
+    browser_say(browser, "%s", ux_error()->message);
+}
+
+size_t browser_newest_row(const struct browser *browser)
 {
     return browser->transactions->len + 1;
 }
 
-size_t history_trash_row(const struct browser *browser)
+size_t browser_trash_row(const struct browser *browser)
 {
-    return browser->last ? history_newest_row(browser) + browser->last + 2 - browser->first
+    return browser->last ? browser_newest_row(browser) + browser->last + 2 - browser->first
                          : browser->transactions->len;
 }
 
-size_t history_count(const struct browser *browser)
+size_t browser_count_entries(const struct browser *browser)
 {
-    return history_trash_row(browser) + browser->trash->len;
+    return browser_trash_row(browser) + browser->trash->len;
 }
 
-static struct entry history_entry(const struct browser *browser, size_t row)
+static struct entry entry_at(const struct browser *browser, size_t row)
 {
     if (row < browser->transactions->len)
         return (struct entry){browser->transactions->pdata[row]};
-    if (row >= history_trash_row(browser) && row < history_count(browser))
-        return (struct entry){browser->trash->pdata[row - history_trash_row(browser)]};
+    if (row >= browser_trash_row(browser) && row < browser_count_entries(browser))
+        return (struct entry){browser->trash->pdata[row - browser_trash_row(browser)]};
     if (row == browser->transactions->len)
         return (struct entry){.revision = browser->last ? UX_REVISION_NOW : 0};
-    return (struct entry){.revision = browser->last - (row - history_newest_row(browser))};
+    return (struct entry){.revision = browser->last - (row - browser_newest_row(browser))};
 }
 
-struct entry history_selected(const struct browser *browser)
+struct entry browser_selected(const struct browser *browser)
 {
-    return history_entry(browser, browser->panes[HISTORY].cursor);
+    return entry_at(browser, browser->panes[HISTORY].cursor);
 }
 
 /* The row that ENTRY has now, or -1. */
@@ -48,7 +103,7 @@ static int64_t find(const struct browser *browser, struct entry entry)
     for (unsigned i = 0; entry.transaction && i < list->len; i++) {
         const struct ux_transaction *each = list->pdata[i];
         if (each->trash.id == id && strcmp(each->name, entry.transaction->name) == 0)
-            return (int64_t)(id ? history_trash_row(browser) + i : i);
+            return (int64_t)(id ? browser_trash_row(browser) + i : i);
     }
     if (entry.transaction || !browser->last)
         return -1;
@@ -56,19 +111,19 @@ static int64_t find(const struct browser *browser, struct entry entry)
         return browser->transactions->len;
     if (entry.revision + 1 < browser->first)
         return -1;
-    return (int64_t)(history_newest_row(browser) + browser->last - entry.revision);
+    return (int64_t)(browser_newest_row(browser) + browser->last - entry.revision);
 }
 
-/* Never `now`, since showing that takes a scan of the workspace. */
+/* The row to select at first. Never `now`, since showing that takes a scan of the workspace. */
 static size_t first_choice(const struct browser *browser)
 {
-    return browser->transactions->len == 0 && browser->last ? history_newest_row(browser) : 0;
+    return browser->transactions->len == 0 && browser->last ? browser_newest_row(browser) : 0;
 }
 
-int history_read(struct browser *browser)
+int browser_read_history(struct browser *browser)
 {
-    const bool was_empty = history_count(browser) == 0;
-    const struct entry before = history_selected(browser);
+    const bool was_empty = browser_count_entries(browser) == 0;
+    const struct entry before = browser_selected(browser);
     const uint64_t last = browser->last;
     g_autoptr(GPtrArray) transactions = NULL;
     GPtrArray *trash;
@@ -82,22 +137,22 @@ int history_read(struct browser *browser)
     browser->trash = trash;
 
     const int64_t row = was_empty ? -1 : find(browser, before);
-    const struct ux_transaction *now = row < 0 ? NULL : history_entry(browser, row).transaction;
+    const struct ux_transaction *now = row < 0 ? NULL : entry_at(browser, row).transaction;
     if (row < 0 || (before.revision == UX_REVISION_NOW && browser->last != last) ||
         (before.transaction && now && strcmp(before.transaction->state, now->state) != 0))
-        detail_forget(browser);
+        browser_reset_detail(browser);
     browser->panes[HISTORY].cursor = row < 0 ? first_choice(browser) : (size_t)row;
     return 0;
 }
 
-char *history_name(uint64_t revision)
+char *browser_name_revision(uint64_t revision)
 {
     return revision == UX_REVISION_NOW ? g_strdup("now") : g_strdup_printf("r%" PRIu64, revision);
 }
 
-struct line *history_line(const struct browser *browser, size_t row)
+struct line *browser_entry_line(const struct browser *browser, size_t row)
 {
-    const struct entry entry = history_entry(browser, row);
+    const struct entry entry = entry_at(browser, row);
     const struct ux_transaction *open = entry.transaction;
     const char mark = browser->is_comparing && entry.revision == browser->marked ? '*' : ' ';
     const int digits = g_snprintf(NULL, 0, "%" PRIu64, browser->last);
@@ -125,25 +180,25 @@ struct line *history_line(const struct browser *browser, size_t row)
                     *revision->agent ? revision->agent : revision->person, what);
 }
 
-bool history_matches(const struct browser *browser, size_t row)
+bool browser_entry_matches(const struct browser *browser, size_t row)
 {
-    const struct entry entry = history_entry(browser, row);
-    g_autofree struct line *line = history_line(browser, row);
+    const struct entry entry = entry_at(browser, row);
+    g_autofree struct line *line = browser_entry_line(browser, row);
     OWNED(ux_revision) revision = NULL;
 
-    if (text_contains(line->text, browser->needle))
+    if (line_contains(line->text, browser->needle))
         return true;
     if (entry.transaction || entry.revision == UX_REVISION_NOW ||
         ux_revision_get(browser->workspace, entry.revision, &revision) < 0)
         return false;
     for (size_t i = 0; i < revision->count; i++) {
         const struct ux_change change = ux_revision_change(revision, i);
-        if (text_contains(change.path, browser->needle) ||
-            text_contains(change.from ?: "", browser->needle))
+        if (line_contains(change.path, browser->needle) ||
+            line_contains(change.from ?: "", browser->needle))
             return true;
     }
     for (const char **command = revision->commands; *command; command++)
-        if (text_contains(*command, browser->needle))
+        if (line_contains(*command, browser->needle))
             return true;
-    return text_contains(revision->person, browser->needle);
+    return line_contains(revision->person, browser->needle);
 }

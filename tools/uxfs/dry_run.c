@@ -1,9 +1,9 @@
-/* `commit --dry-run`. */
+/* `commit --dry-run`, which says what a commit would do. */
 #include <string.h>
 
 #include "uxfs/uxfs.h"
 
-/* A check that is run again replaces the verdict of the last one. */
+/* The commit would run the check again, so an earlier failure of the check no longer counts. */
 static void forget_failed_check(struct ux_review *review)
 {
     for (unsigned i = review->violations ? review->violations->len : 0; i-- > 0;)
@@ -62,7 +62,7 @@ static int print_json(const char *name, const struct cli_listing *listing)
     return cli_json_print(stdout, object);
 }
 
-int preview_commit(const struct subject *subject, const struct commit_flags *flags)
+int dry_run_commit(const struct subject *subject, const struct commit_flags *flags)
 {
     const char *workspace = ux_workspace_path(subject->workspace),
                *name = subject->transaction->name;
@@ -84,5 +84,5 @@ int preview_commit(const struct subject *subject, const struct commit_flags *fla
         cli_print_outlook(stdout, listing);
     }
     say_outcome(subject, flags, &result, ux_changes_list(changes)->len);
-    return commit_status(&result);
+    return committing_status(&result);
 }

@@ -1,0 +1,83 @@
+/* Running a commit and reporting its outcome, for every command that commits. */
+#include <signal.h>
+
+#include "ux/job.h"
+#include "ux/privilege.h"
+#include "uxfs/uxfs.h"
+
+static int print_json(const struct subject *subject, const struct ux_commit_result *result,
+                      const struct ux_verified *verified)
+{
+    g_autoptr(json_t) object = json_pack("{s:s?}", "transaction",
+                                         subject->transaction ? subject->transaction->name : NULL);
+
+    ux_json_add_commit(object, result);
+    cli_json_add_verified(object, verified);
+    return cli_json_print(stdout, object);
+}
+
+int committing_report_refusal(int code)
+{
+    if (!ux_is_refusal(code))
+        return code;
+    cli_report();
+    cli_say("nothing was committed");
+    return UX_STATUS_REFUSED;
+}
+
+int committing_status(const struct ux_commit_result *result)
+{
+    if (result->review.violations)
+        return UX_STATUS_REFUSED;
+    if (ux_review_objects(&result->review))
+        return UX_STATUS_WAITING;
+    return result->conflicts ? UX_STATUS_CONFLICT : result->pending ? UX_STATUS_PENDING : 0;
+}
+
+int committing_conclude(const struct subject *subject, const struct commit_flags *flags,
+                        struct ux_postcommit *postcommit, const struct ux_commit_result *result)
+{
+    struct ux_verified verified = {0};
+
+    signal(SIGPIPE, SIG_IGN); /* a closed pipe must not prevent the undo of a bad revision */
+    if (!ux_commit_was_stopped(result)) {
+        cli_say_committed(result, ux_workspace_path(subject->workspace));
+        if (result->pending)
+            cli_say_pending(subject->workspace);
+        TRY(ux_postcommit_run(postcommit, result->revision, &verified));
+        cli_say_verified(&flags->verification, &verified, result->revision,
+                         ux_workspace_path(subject->workspace));
+    }
+    if (flags->json)
+        TRY(print_json(subject, result, &verified));
+    return verified.status != 0 ? UX_STATUS_REFUSED : committing_status(result);
+}
+
+int committing_run(const struct subject *subject, const struct commit_flags *flags)
+{
+    const char *workspace = ux_workspace_path(subject->workspace),
+               *name = subject->transaction->name;
+    AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
+    OWNED(ux_postcommit) postcommit = ux_postcommit_new(subject->workspace, &flags->verification);
+    g_autofree char *uxrun = cli_sibling("uxrun");
+    struct ux_commit commit = {subject->workspace, name, &flags->commit, postcommit,
+                               .check = {flags->check, .uxrun = uxrun}};
+
+    /* A stored check gets the network access and the variables of the run that asked for it. */
+    if (flags->is_check_stored) {
+        commit.check.requirements = &subject->transaction->requirements;
+        commit.check.variables = subject->transaction->variables;
+        commit.check.allowed = subject->transaction->allowed;
+    }
+    if (flags->commit.swap)
+        TRY(ux_commit_check_swap(workspace));
+
+    const int r = ux_commit_run(&commit, &result);
+    if (r < 0)
+        return commit.is_authorized ? r : committing_report_refusal(r);
+    if (ux_review_objects(&result.review))
+        cli_say_held(&result.review, workspace, name);
+    else if (result.conflicts)
+        cli_say_conflicts(&result, &flags->commit, workspace, name);
+    return committing_conclude(subject, flags, postcommit, &result);
+}
