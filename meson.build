@@ -67,7 +67,7 @@ custom_target(
     command: [find_program('scripts/check-layers.py'), meson.project_source_root(), layer_rules],
     depends: [uxfs, uxrun, uxd],
     capture: true,
-    build_by_default: false,
+    build_by_default: true,
 )
 
 subdir('tools/data')

@@ -29,23 +29,22 @@ static int run(int argc, char **argv)
         {"json", 0, NULL, "Print JSON, not tables", .flag = &json},
         {0},
     };
-    const struct cli_command command = {
+    struct cli_command command = {
         "bench", "[workload|parallel|latency|history|memory|network|sources|git|changes] [OPTIONS]",
-        "Run one benchmark, or all.", options, .most = 1};
-    struct cli_arguments arguments;
+        "Run one benchmark, or all.", options, .optional = 1};
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     chosen.rounds = g_ascii_strtoull(rounds, NULL, 10);
     rig_begin();
     figures_begin(json);
     for (size_t i = 0; i < G_N_ELEMENTS(benchmarks); i++) {
-        if (arguments.operands[0] && strcmp(arguments.operands[0], benchmarks[i].name) != 0)
+        if (command.operands[0] && strcmp(command.operands[0], benchmarks[i].name) != 0)
             continue;
         benchmarks[i].run(&chosen);
         any = true;
     }
     if (!any)
-        return ux_remedy(ux_refuse(UX_USAGE, "no benchmark is named %s", arguments.operands[0]),
+        return ux_remedy(ux_refuse(UX_USAGE, "no benchmark is named %s", command.operands[0]),
                          "see `bench --help`");
     figures_end();
     return 0;

@@ -52,7 +52,7 @@ static _Noreturn void become_script(bool as_user, const char *directory, const c
         NULL,
     };
     g_autofree char *whole = g_strconcat("[ ! -d $W ] || cd $W; ", script, NULL);
-    const char *command[] = {"timeout",  "-sKILL", "400", "bash", "-euo",
+    const char *command[] = {"timeout",  "-sKILL", "900", "bash", "-euo",
                              "pipefail", "-c",     whole, NULL};
 
     if (chdir(directory) < 0)

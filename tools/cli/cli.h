@@ -63,19 +63,17 @@ enum cli_rest {
     CLI_COMMAND_LINE, /* the first word that is no option starts a command or a subcommand */
 };
 
-/* A command's syntax. Each array ends with an element without a name. */
+/* A command's syntax, and then its arguments. Each array ends with an element without a name. */
 struct cli_command {
     const char *name; /* as in "uxfs commit" */
     const char *usage, *summary;
     const struct cli_option *options;
-    unsigned least, most; /* how many operands */
+    unsigned required, optional; /* how many operands */
     enum cli_rest rest_is;
     const struct cli_subcommand *subcommands;
     const char *epilogue;
-};
 
-/* These point into the ARGV that was parsed. */
-struct cli_arguments {
+    /* cli_parse() sets these. They point into its ARGV. */
     const char *operands[3];
     char **rest; /* ends with NULL */
 };
@@ -85,10 +83,10 @@ enum {
 };
 
 /* Parses ARGV, apart from ARGV[0]. Returns 0, UX_USAGE, or CLI_HELPED after printing the help. */
-int cli_parse(const struct cli_command *command, int argc, char **argv, struct cli_arguments *ret);
+int cli_parse(struct cli_command *command, int argc, char **argv);
 
-/* Runs the subcommand that starts WORDS, the `rest` of the arguments, and returns its result. */
-int cli_run_subcommand(const struct cli_command *command, char **words);
+/* After cli_parse(), runs the subcommand that the user named, and returns its result. */
+int cli_run_subcommand(const struct cli_command *command);
 
 /* An array for a repeatable option. It borrows its strings, and its `pdata` ends with NULL. */
 GPtrArray *cli_list_new(void);

@@ -108,13 +108,12 @@ static GString *translate(const struct cli_command *command, struct option *long
     return letters;
 }
 
-static int add_operand(const struct cli_command *command, struct cli_arguments *arguments,
-                       unsigned *count, const char *word)
+static int add_operand(struct cli_command *command, unsigned *count, const char *word)
 {
-    if (*count >= MIN(command->most, G_N_ELEMENTS(arguments->operands)))
+    if (*count >= MIN(command->required + command->optional, G_N_ELEMENTS(command->operands)))
         return misuse(command, "one argument too many: ", word);
     TRY(check_not_empty(command, "an argument", word));
-    arguments->operands[(*count)++] = word;
+    command->operands[(*count)++] = word;
     return 0;
 }
 
@@ -124,13 +123,12 @@ static bool is_abbreviated(const char *word, const char *name)
     return strcspn(word, "=") < strlen("--") + strlen(name);
 }
 
-int cli_parse(const struct cli_command *command, int argc, char **argv, struct cli_arguments *ret)
+int cli_parse(struct cli_command *command, int argc, char **argv)
 {
     struct option longs[MOST_OPTIONS] = {0};
     g_autoptr(GString) letters = translate(command, longs);
     unsigned count = 0;
 
-    *ret = (struct cli_arguments){0};
     optind = 0;
     for (int found, at = 1; (found = getopt_long(argc, argv, letters->str, longs, NULL)) != -1;
          at = optind) {
@@ -144,21 +142,23 @@ int cli_parse(const struct cli_command *command, int argc, char **argv, struct c
             (found >= FIRST_LONG && is_abbreviated(argv[at], longs[found - FIRST_LONG].name)))
             return refuse_option(command, argv[at]);
         if (found == OPERAND)
-            TRY(add_operand(command, ret, &count, optarg));
+            TRY(add_operand(command, &count, optarg));
         else
             TRY(take_option(command, find_option(command->options, found)));
     }
     for (; command->rest_is == CLI_OPERANDS && optind < argc; optind++)
-        TRY(add_operand(command, ret, &count, argv[optind]));
-    ret->rest = argv + optind;
-    for (char **path = ret->rest; command->rest_is == CLI_PATHS && *path; path++)
+        TRY(add_operand(command, &count, argv[optind]));
+    command->rest = argv + optind;
+    for (char **path = command->rest; command->rest_is == CLI_PATHS && *path; path++)
         TRY(check_not_empty(command, "a path", *path));
-    return count < command->least ? misuse(command, "an argument is missing: ", command->usage) : 0;
+    return count < command->required ? misuse(command, "an argument is missing: ", command->usage)
+                                     : 0;
 }
 
-int cli_run_subcommand(const struct cli_command *command, char **words)
+int cli_run_subcommand(const struct cli_command *command)
 {
     g_autoptr(GPtrArray) names = cli_list_new();
+    char **words = command->rest;
 
     for (const struct cli_subcommand *each = command->subcommands; each->name; each++) {
         if (g_strcmp0(*words, each->name) == 0)

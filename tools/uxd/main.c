@@ -31,13 +31,12 @@ static int run(int argc, char **argv)
         {"version", 0, NULL, "Show the version", .flag = &version},
         {0},
     };
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxd", "[--recover | --resume]",
         "Install packages and restart services for jobs, where polkit allows. D-Bus starts this.",
         options};
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     if (version) {
         cli_print_version();
         return 0;

@@ -19,15 +19,14 @@ int uxfs_abort(int argc, char **argv)
     struct ux_abort_options abort = {0};
     const struct cli_option options[] = {
         {"discard", 0, NULL, discard_help, .flag = &abort.destroys}, {0}};
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs abort", "[TXN] [--discard]",
         "Move a transaction's changes to the trash. A mounted view shows the workspace again.",
-        options, .most = 1};
+        options, .optional = 1};
     AUTO(subject_clear) struct subject subject = {0};
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
-    TRY(subject_find(arguments.operands[0], &subject));
+    TRY(cli_parse(&command, argc, argv));
+    TRY(subject_find(command.operands[0], &subject));
     return drop(&subject, &abort);
 }
 
@@ -42,16 +41,14 @@ int uxfs_reject(int argc, char **argv)
         {"request", 0, "NAME", "Refuse it that package or unit", .text = &answer.destination},
         {"discard", 0, NULL, discard_help, .flag = &abort.destroys},
         {0}};
-    const struct cli_command command = {"uxfs reject",
-                                        "[TXN] [--connect HOST:PORT | --request NAME]",
-                                        "Drop a transaction that is waiting or refused. Or say no "
-                                        "to what its running job is asking.",
-                                        options, .most = 1};
+    struct cli_command command = {"uxfs reject", "[TXN] [--connect HOST:PORT | --request NAME]",
+                                  "Drop a transaction that is waiting or refused. Or say no "
+                                  "to what its running job is asking.",
+                                  options, .optional = 1};
     AUTO(subject_clear) struct subject subject = {0};
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
-    TRY(subject_find(arguments.operands[0], &subject));
+    TRY(cli_parse(&command, argc, argv));
+    TRY(subject_find(command.operands[0], &subject));
     return subject_is_asked(&subject, answer.destination) ? subject_answer(&subject, &answer)
                                                           : drop(&subject, &abort);
 }

@@ -146,22 +146,21 @@ int uxfs_audit(int argc, char **argv)
         CLI_PAGER_OPTION,
         {0},
     };
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs audit", "[TXN | verify] [OPTIONS]",
         "List what was tried in the workspace, oldest first. `uxfs audit verify` exits 0 if no\n"
         "record was edited, removed or cut off.",
-        options, .most = 1};
+        options, .optional = 1};
     g_autofree char *store = NULL;
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     TRY(choose_kinds(wanted, &filter.kinds));
     TRY(logs_parse_time("--since", since, &filter.since));
     TRY(logs_parse_time("--until", until, &filter.until));
     TRY(logs_find(user, &store));
-    if (g_strcmp0(arguments.operands[0], "verify") == 0)
+    if (g_strcmp0(command.operands[0], "verify") == 0)
         return verify(store, filter.json);
-    filter.transaction = filter.transaction ?: arguments.operands[0];
+    filter.transaction = filter.transaction ?: command.operands[0];
     if (!filter.json)
         cli_pager_begin();
     TRY(ux_audit_read(store, show, &filter));

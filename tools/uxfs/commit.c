@@ -60,24 +60,24 @@ static int widen(const struct subject *subject, const struct given *given)
 }
 
 static int act(struct commit_flags flags, const struct given *given,
-               const struct cli_arguments *arguments)
+               const struct cli_command *command)
 {
     const char *approver = flags.commit.approver;
     AUTO(subject_clear) struct subject subject = {0};
     g_auto(GStrv) ours = NULL, theirs = NULL, paths = NULL;
 
-    TRY(check_flags(&flags, *arguments->rest));
+    TRY(check_flags(&flags, *command->rest));
     if (flags.is_dry && (given->mounts->len + given->scratch->len > 0 || given->destination))
         return ux_remedy(ux_refuse(UX_USAGE, "--dry-run changes nothing, and so cannot take %s",
                                    given->destination ? "an answer" : "--mount or --scratch"),
                          "leave out one or the other");
-    TRY(subject_find(arguments->operands[0], &subject));
+    TRY(subject_find(command->operands[0], &subject));
     if (approver && !flags.commit.digest && !flags.is_dry &&
         subject_is_asked(&subject, given->destination))
         return subject_answer(&subject, &(struct ux_answer){true, approver, given->destination});
     TRY(widen(&subject, given));
     TRY(choice_of_winners(&subject, NULL, given->ours, given->theirs, &ours, &theirs));
-    TRY(choice_for_commit(&subject, arguments->rest, &paths));
+    TRY(choice_for_commit(&subject, command->rest, &paths));
     flags.commit.ours = (const char *const *)ours;
     flags.commit.theirs = (const char *const *)theirs;
     flags.commit.paths = (const char *const *)paths;
@@ -116,12 +116,11 @@ static int run(struct cli_command command, const char *approver, int argc, char 
         CLI_PAGER_OPTION,
         {0},
     };
-    struct cli_arguments arguments;
 
     /* The first three options belong to `approve` alone. */
     command.options = approver ? options : options + 3;
-    TRY(cli_parse(&command, argc, argv, &arguments));
-    return act(flags, &given, &arguments);
+    TRY(cli_parse(&command, argc, argv));
+    return act(flags, &given, &command);
 }
 
 int uxfs_commit(int argc, char **argv)
@@ -131,7 +130,7 @@ int uxfs_commit(int argc, char **argv)
         "Apply a transaction's changes to the workspace, all or none; or only those at PATH.\n"
         "A mounted view goes on under the same name. The transaction is kept if it is refused\n"
         "(status 120), has a conflict (121) or needs approval (122).",
-        .most = 1, .rest_is = CLI_PATHS};
+        .optional = 1, .rest_is = CLI_PATHS};
 
     return run(command, NULL, argc, argv);
 }
@@ -144,7 +143,7 @@ int uxfs_approve(int argc, char **argv)
         "uxfs approve", "[TXN] [--digest SHA256] [OPTIONS]",
         "Commit a transaction that is waiting or refused, if its changes are still those that\n"
         "were last shown. Or say yes to what its running job is asking.",
-        .most = 1, .rest_is = CLI_PATHS};
+        .optional = 1, .rest_is = CLI_PATHS};
 
     return run(command, person, argc, argv);
 }

@@ -81,27 +81,26 @@ int uxfs_diff(int argc, char **argv)
         CLI_PAGER_OPTION,
         {0},
     };
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs diff",
         "[TXN | REV..REV] [--stat] [--json] [--scratch] [-- PATH...]",
         "Show a transaction's changes, or what differs between two revisions, as a patch that\n"
         "`git apply` takes. `now` in the place of a revision is the workspace as it is.",
         options,
-        .most = 1,
+        .optional = 1,
         .rest_is = CLI_PATHS};
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
 
-    const char *operand = arguments.operands[0];
+    const char *operand = command.operands[0];
     g_autoptr(json_t) array = patches.json = json ? json_array() : NULL;
     if (!json)
         cli_pager_begin();
     if (!is_like(operand, "^(r?[0-9]+|now)[.][.](r?[0-9]+|now)?$"))
-        TRY(diff_transaction(operand, scratch, arguments.rest, patches));
+        TRY(diff_transaction(operand, scratch, command.rest, patches));
     else if (scratch)
         return ux_remedy(ux_refuse(UX_USAGE, "a revision has no scratch"), "leave out --scratch");
     else
-        TRY(diff_revisions(operand, arguments.rest, patches));
+        TRY(diff_revisions(operand, command.rest, patches));
     return json ? cli_json_print(stdout, array) : 0;
 }

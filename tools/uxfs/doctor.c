@@ -120,14 +120,13 @@ int uxfs_doctor(int argc, char **argv)
 {
     bool json = false, healthy = true;
     const struct cli_option options[] = {{"json", 0, NULL, "Print JSON", .flag = &json}, {0}};
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs doctor", "[--json]",
         "Say what this host supports, and how to mend the rest. Exits 0 if a job can run.",
         options};
     g_autoptr(json_t) array = json_array();
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     for (const struct check *check = checks; check < checks + G_N_ELEMENTS(checks); check++) {
         bool ok = check->run() == 0;
         const char *detail = ok ? check->success : ux_error()->message;

@@ -5,15 +5,14 @@ int uxfs_fsck(int argc, char **argv)
 {
     bool json = false;
     const struct cli_option options[] = {{"json", 0, NULL, "Print JSON", .flag = &json}, {0}};
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs fsck", "[--json]",
         "Finish any recovery, and check that the workspace's store is whole. Exits 0 if it is.",
         options};
     AUTO(subject_clear) struct subject subject = {0};
     struct ux_fsck report;
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     TRY(ux_fsck(".", &report));
     g_autoptr(GPtrArray) faults = report.faults, rescued = report.rescued;
 

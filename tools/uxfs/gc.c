@@ -84,7 +84,7 @@ int uxfs_gc(int argc, char **argv)
         {"json", 0, NULL, "Print JSON", .flag = &json},
         {0},
     };
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs gc", "[LIMITS] [--save] [--dry-run] [--json]",
         "Remove the oldest revisions, and move old refused or interrupted transactions to the\n"
         "trash. After a commit it runs by itself with the saved limits, but then spares every\n"
@@ -93,9 +93,8 @@ int uxfs_gc(int argc, char **argv)
     AUTO(subject_clear) struct subject subject = {0};
     struct ux_gc_result result = {0};
     struct ux_retention limits;
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     TRY(ux_workspace_find(".", &subject.workspace));
     TRY(ux_retention_get(subject.workspace, &limits));
     TRY(parse_limits(&given, &limits));

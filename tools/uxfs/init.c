@@ -9,16 +9,15 @@ int uxfs_init(int argc, char **argv)
         [UX_INIT_CONVERTED] =
             "it is now a Btrfs subvolume; a shell that was in it must `cd` to it again",
     };
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs init", "[DIR]",
         "Make DIR (default: .) a workspace, creating it if need be. On Btrfs, make it a\n"
         "subvolume, so that its snapshots hold nothing else. No other command needs this.",
-        .most = 1};
+        .optional = 1};
     OWNED(ux_workspace) workspace = NULL;
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
-    int kind = TRY(ux_workspace_init(arguments.operands[0] ?: ".", &workspace));
+    TRY(cli_parse(&command, argc, argv));
+    int kind = TRY(ux_workspace_init(command.operands[0] ?: ".", &workspace));
     cli_say("%s is a workspace: %s", ux_workspace_path(workspace), outcomes[kind]);
     cli_say("its store is %s", ux_workspace_store(workspace));
     return 0;

@@ -54,16 +54,15 @@ int uxfs_list(int argc, char **argv)
         {"json", 0, NULL, "Print JSON", .flag = &json},
         {0},
     };
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs list", "[--all] [--dropped] [--json]",
         "List the workspace's transactions: open, mounted, running, interrupted, refused or\n"
         "waiting.",
         options};
     AUTO(subject_clear) struct subject subject = {0};
     g_autoptr(json_t) array = json_array();
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     if (all) {
         trouble = collect_all(dropped, array);
     } else {

@@ -120,19 +120,18 @@ int uxfs_log(int argc, char **argv)
         CLI_PAGER_OPTION,
         {0},
     };
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs log", "[-n N] [--all-paths] [--json] [-- PATH...]",
         "List revisions, newest first: who changed what, when, and by which command.", options,
         .rest_is = CLI_PATHS};
     AUTO(subject_clear) struct subject subject = {0};
     OWNED(ux_pathspec) paths = NULL;
     uint64_t most = UINT64_MAX;
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     TRY(cli_parse_amount("--max-count", count, CLI_COUNT, 0, &most));
     TRY(ux_workspace_find(".", &subject.workspace));
-    TRY(subject_parse_paths(&subject, false, arguments.rest, &paths));
+    TRY(subject_parse_paths(&subject, false, command.rest, &paths));
 
     g_autoptr(json_t) array = logger.json = json ? json_array() : NULL;
     OWNED(ux_outliner) outliner = ux_outliner_new(ux_workspace_path(subject.workspace));
@@ -183,24 +182,21 @@ int uxfs_show(int argc, char **argv)
         CLI_PAGER_OPTION,
         {0},
     };
-    const struct cli_command command = {
-        "uxfs show",
-        "REV [--stat] [--json] [-- PATH...]",
-        "Show a revision: who made it and how, its paths, and its patch.",
-        options,
-        .least = 1,
-        .most = 1,
-        .rest_is = CLI_PATHS};
+    struct cli_command command = {"uxfs show",
+                                  "REV [--stat] [--json] [-- PATH...]",
+                                  "Show a revision: who made it and how, its paths, and its patch.",
+                                  options,
+                                  .required = 1,
+                                  .rest_is = CLI_PATHS};
     AUTO(subject_clear) struct subject subject = {0};
     OWNED(ux_revision) revision = NULL;
     OWNED(ux_pathspec) paths = NULL;
     uint64_t number;
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     TRY(ux_workspace_find(".", &subject.workspace));
-    TRY(subject_parse_paths(&subject, false, arguments.rest, &paths));
-    TRY(ux_history_parse(subject.workspace, arguments.operands[0], &number));
+    TRY(subject_parse_paths(&subject, false, command.rest, &paths));
+    TRY(ux_history_parse(subject.workspace, command.operands[0], &number));
     TRY(ux_revision_get(subject.workspace, number, &revision));
 
     g_autoptr(GPtrArray) changes = ux_revision_list(revision);

@@ -49,16 +49,15 @@ static int dispatch(int argc, char **argv)
         {"version", 0, NULL, "Show the version", .flag = &version},
         {0},
     };
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs",
         "[-C DIR] COMMAND [ARGUMENTS]",
         "Stage changes to a directory, then commit them atomically or drop them.",
         options,
         .rest_is = CLI_COMMAND_LINE,
         .subcommands = commands};
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     if (version) {
         cli_print_version();
         return 0;
@@ -68,7 +67,7 @@ static int dispatch(int argc, char **argv)
     if (directory && chdir(directory) < 0)
         return ux_remedy(ux_fail(ux_errno(), "cannot enter %s", directory),
                          "give -C a workspace, or a directory in one");
-    return cli_run_subcommand(&command, arguments.rest);
+    return cli_run_subcommand(&command);
 }
 
 int main(int argc, char **argv)

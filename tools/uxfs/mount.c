@@ -133,7 +133,7 @@ int uxfs_mount(int argc, char **argv)
     bool foreground = false;
     struct at at = {0};
     const struct cli_option options[] = {
-        {"name", 0, "TXN", "Name the transaction, resume it, or look on at its job",
+        {"name", 0, "TXN", "Name the transaction, resume it, or follow its running job",
          .text = &server.name},
         {"at", 0, "REV", "Show that revision instead, read-only", .text = &at.revision},
         {"skip-missing", 0, NULL, "Show it even if history lacks some of its files",
@@ -147,20 +147,19 @@ int uxfs_mount(int argc, char **argv)
         {"profile", 0, "NAME", "Add a shipped set of rules; repeatable", .list = profiles},
         {0},
     };
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs mount",
         "DIR [MOUNTPOINT] [--name TXN | --at REV] [--policy FILE] [-f] [-o OPTS]",
         "Begin or resume a transaction on DIR, print its name, and return once its view is\n"
         "ready on MOUNTPOINT (default: ~/sandbox).",
         options,
-        .least = 1,
-        .most = 2};
+        .required = 1,
+        .optional = 1};
     g_autofree char *default_mountpoint = ux_path_join(g_get_home_dir(), "sandbox");
     g_autofree char *directory = NULL, *mountpoint = NULL;
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
-    const char *wanted = arguments.operands[1] ?: default_mountpoint;
+    TRY(cli_parse(&command, argc, argv));
+    const char *wanted = command.operands[1] ?: default_mountpoint;
     const bool has_rules = rules.file || rules.agent || profiles->len > 0;
     if (at.revision && (server.name || has_rules))
         return ux_remedy(ux_refuse(UX_USAGE, "--at shows a revision, which has no name or policy"),
@@ -171,7 +170,7 @@ int uxfs_mount(int argc, char **argv)
     if (has_rules)
         TRY(ux_policy_source_read(&rules, &policy_source));
     server.policy_source = policy_source;
-    TRY(ux_path_directory(arguments.operands[0], &directory));
+    TRY(ux_path_directory(command.operands[0], &directory));
     TRY(ux_check_fuse());
     ux_clear_dead_view(wanted);
     if (wanted == default_mountpoint)

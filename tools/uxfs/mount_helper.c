@@ -30,22 +30,18 @@ int uxfs_mount_helper(int argc, char **argv)
         {"type", 't', "TYPE", "Ignored", .text = &type},
         {0},
     };
-    const struct cli_command command = {
-        "mount.fuse.uxfs",
-        "DIR MOUNTPOINT [-o OPTS]",
+    struct cli_command command = {
+        "mount.fuse.uxfs", "DIR MOUNTPOINT [-o OPTS]",
         "Mount a staged view of DIR. This is `uxfs mount`, as `mount -t fuse.uxfs` calls it.",
-        options,
-        .least = 2,
-        .most = 2};
+        options, .required = 2};
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     g_strv_builder_add(builder, "mount");
     EACH (char, list, lists)
         for (char *option; (option = strsep(&list, ","));)
             translate(option, builder);
-    g_strv_builder_add_many(builder, "--", arguments.operands[0], arguments.operands[1], NULL);
+    g_strv_builder_add_many(builder, "--", command.operands[0], command.operands[1], NULL);
 
     g_auto(GStrv) words = g_strv_builder_end(builder);
     return is_fake ? 0 : uxfs_mount((int)g_strv_length(words), words);

@@ -3,14 +3,13 @@
 
 int uxfs_pack(int argc, char **argv)
 {
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs pack", "",
         "Pack what recent commits have left, and return once that is done. This runs by itself in\n"
         "the background after each commit. Wait for it before you unmount a disk or copy a store."};
     AUTO(subject_clear) struct subject subject = {0};
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     TRY(ux_workspace_find(".", &subject.workspace));
     return ux_history_pack(subject.workspace);
 }

@@ -10,25 +10,21 @@ static int check(int argc, char **argv)
     bool json = false;
     const struct cli_option options[] = {
         {"json", 0, NULL, "Print the counts as JSON", .flag = &json}, {0}};
-    const struct cli_command command = {"uxfs policy check",
-                                        "FILE [--json]",
-                                        "Check a policy file. Exits 0 if it is valid.",
-                                        options,
-                                        .least = 1,
-                                        .most = 1};
+    struct cli_command command = {"uxfs policy check", "FILE [--json]",
+                                  "Check a policy file. Exits 0 if it is valid.", options,
+                                  .required = 1};
     g_autofree char *here = NULL;
     struct ux_policy_census census;
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     TRY(ux_path_directory(".", &here));
 
     g_autofree char *workspace = ux_workspace_around(here);
-    TRY(ux_policy_check(arguments.operands[0], workspace, &census));
+    TRY(ux_policy_check(command.operands[0], workspace, &census));
 
     g_autoptr(json_t) object = json_pack("{s:i, s:i, s:i}", "agents", census.agents, "roles",
                                          census.roles, "rules", census.rules);
-    cli_say("%s is valid: %u agent%s, %u role%s, %u rule%s", arguments.operands[0], census.agents,
+    cli_say("%s is valid: %u agent%s, %u role%s, %u rule%s", command.operands[0], census.agents,
             cli_plural(census.agents), census.roles, cli_plural(census.roles), census.rules,
             cli_plural(census.rules));
     return json ? cli_json_print(stdout, object) : 0;
@@ -63,22 +59,18 @@ static int why(int argc, char **argv)
         {"json", 0, NULL, "Print JSON", .flag = &json},
         {0},
     };
-    const struct cli_command command = {
-        "uxfs policy why",
-        "FILE [--agent NAME] ACTION TARGET",
+    struct cli_command command = {
+        "uxfs policy why", "FILE [--agent NAME] ACTION TARGET",
         "Print the verdict on an action, then the rule that gave it. A path is taken from the\n"
         "current directory, and the workspace is the one that uxrun would choose here.",
-        options,
-        .least = 3,
-        .most = 3};
+        options, .required = 3};
     g_autoptr(GVariant) policy_source = NULL;
     OWNED(ux_policy) policy = NULL;
     g_autofree char *here = NULL;
     struct ux_ruling ruling;
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
-    wanted.file = arguments.operands[0];
+    TRY(cli_parse(&command, argc, argv));
+    wanted.file = command.operands[0];
     wanted.profiles = (char **)profiles->pdata;
     TRY(ux_policy_source_read(&wanted, &policy_source));
     TRY(ux_path_directory(".", &here));
@@ -87,27 +79,25 @@ static int why(int argc, char **argv)
                     *gitdir = ux_workspace_gitdir(workspace);
     TRY(ux_policy_open(policy_source, workspace, gitdir, NULL, &policy));
     ux_policy_confine(policy, &(struct ux_needs){environ, .directory = here});
-    if (ux_policy_explain(policy, arguments.operands[1], arguments.operands[2], &ruling) < 0)
+    if (ux_policy_explain(policy, command.operands[1], command.operands[2], &ruling) < 0)
         return UX_USAGE;
     return print_ruling(ruling, json);
 }
 
 static int learn(int argc, char **argv)
 {
-    const struct cli_command command = {
-        "uxfs policy learn", "TXN",
-        "Print the smallest policy that would have allowed what TXN did "
-        "or tried, as the audit log\n"
-        "has it. TXN may be over.",
-        .least = 1, .most = 1};
+    struct cli_command command = {"uxfs policy learn", "TXN",
+                                  "Print the smallest policy that would have allowed what TXN did "
+                                  "or tried, as the audit log\n"
+                                  "has it. TXN may be over.",
+                                  .required = 1};
     AUTO(subject_clear) struct subject subject = {0};
     struct ux_learnt learnt;
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     TRY(ux_workspace_find(".", &subject.workspace));
     TRY(ux_policy_learn(ux_workspace_store(subject.workspace), ux_workspace_path(subject.workspace),
-                        arguments.operands[0], &learnt));
+                        command.operands[0], &learnt));
     fputs(learnt.text, stdout);
     g_free(learnt.text);
     if (learnt.widened)
@@ -120,14 +110,13 @@ static int show_profiles(int argc, char **argv)
 {
     bool json = false;
     const struct cli_option options[] = {{"json", 0, NULL, "Print JSON", .flag = &json}, {0}};
-    const struct cli_command command = {"uxfs policy profiles", "[NAME] [--json]",
-                                        "List the shipped profiles, or print one.", options,
-                                        .most = 1};
+    struct cli_command command = {"uxfs policy profiles", "[NAME] [--json]",
+                                  "List the shipped profiles, or print one.", options,
+                                  .optional = 1};
     g_autoptr(json_t) array = json_array();
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
-    const char *wanted = arguments.operands[0];
+    TRY(cli_parse(&command, argc, argv));
+    const char *wanted = command.operands[0];
     if (wanted && ux_profile_check_name(wanted) < 0)
         return UX_USAGE;
     for (const char *const *name = ux_profile_names; *name; name++) {
@@ -150,11 +139,10 @@ int uxfs_policy(int argc, char **argv)
         {"profiles", show_profiles, "List the shipped profiles, or print one"},
         {0},
     };
-    const struct cli_command command = {"uxfs policy", "COMMAND [ARGUMENTS]",
-                                        "Work with the rules that agents are held to.",
-                                        .rest_is = CLI_COMMAND_LINE, .subcommands = subcommands};
-    struct cli_arguments arguments;
+    struct cli_command command = {"uxfs policy", "COMMAND [ARGUMENTS]",
+                                  "Work with the rules that agents are held to.",
+                                  .rest_is = CLI_COMMAND_LINE, .subcommands = subcommands};
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
-    return cli_run_subcommand(&command, arguments.rest);
+    TRY(cli_parse(&command, argc, argv));
+    return cli_run_subcommand(&command);
 }

@@ -9,24 +9,20 @@ int uxfs_recover(int argc, char **argv)
          .text = &name},
         {0},
     };
-    const struct cli_command command = {
-        "uxfs recover",
-        "ID [--name TXN]",
+    struct cli_command command = {
+        "uxfs recover", "ID [--name TXN]",
         "Make a transaction again of an entry of the trash, and print its name. The workspace "
         "does\n"
         "not change until you commit that. `uxfs list --dropped` shows the entries.",
-        options,
-        .least = 1,
-        .most = 1};
+        options, .required = 1};
     AUTO(subject_clear) struct subject subject = {0};
     g_autofree char *recovered = NULL;
     guint64 id;
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
-    if (!g_ascii_string_to_unsigned(arguments.operands[0], 10, 1, INT64_MAX, &id, NULL))
+    TRY(cli_parse(&command, argc, argv));
+    if (!g_ascii_string_to_unsigned(command.operands[0], 10, 1, INT64_MAX, &id, NULL))
         return ux_remedy(
-            ux_refuse(UX_USAGE, "'%.40s' is not the id of an entry", arguments.operands[0]),
+            ux_refuse(UX_USAGE, "'%.40s' is not the id of an entry", command.operands[0]),
             "`uxfs list --dropped` shows the ids, which are numbers");
     TRY(ux_workspace_find(".", &subject.workspace));
     TRY(ux_trash_recover(subject.workspace, id, name, &recovered));

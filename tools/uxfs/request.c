@@ -7,17 +7,16 @@
 
 int uxfs_request(int argc, char **argv)
 {
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs request", "install PACKAGE | restart UNIT",
         "From inside a job: ask for an action on the host. The job's policy and polkit must both\n"
         "allow it, or the status is 120. A package is there at once, and goes again if the job's\n"
         "changes do. A unit is restarted after the commit.",
-        .least = 2, .most = 2};
+        .required = 2};
     g_autofree char *unit = NULL, *said = NULL;
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
-    const char *verb = arguments.operands[0], *name = arguments.operands[1];
+    TRY(cli_parse(&command, argc, argv));
+    const char *verb = command.operands[0], *name = command.operands[1];
 
     if (strcmp(verb, "install") == 0)
         TRY(ux_package_check_name(name));

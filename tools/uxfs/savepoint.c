@@ -9,16 +9,15 @@ static int run(struct cli_command command, bool is_rewind, int argc, char **argv
         {0},
     };
     AUTO(subject_clear) struct subject subject = {0};
-    struct cli_arguments arguments;
 
     command.usage = "[TXN] --label L";
     command.options = options;
-    command.most = 1;
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    command.optional = 1;
+    TRY(cli_parse(&command, argc, argv));
     if (!label)
         return ux_remedy(ux_refuse(UX_USAGE, "--label is missing"), "try `%s --label step-3`",
                          command.name);
-    TRY(subject_find(arguments.operands[0], &subject));
+    TRY(subject_find(command.operands[0], &subject));
 
     const char *name = subject.transaction->name;
     uint64_t dropped = 0;

@@ -17,15 +17,14 @@ int uxfs_snapshot(int argc, char **argv)
          .flag = &snapshot.if_changed},
         {0},
     };
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs snapshot", "[-m MSG] [--if-changed]",
         "Record the workspace as it is now, with every file in it, and print the revision.",
         options};
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
     AUTO(subject_clear) struct subject subject = {0};
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     const int r = ux_workspace_find(".", &subject.workspace);
 
     TRY(r == UX_NO_WORKSPACE ? subject_open_around(&subject) : r);

@@ -16,27 +16,23 @@ static int add(int argc, char **argv)
         {"cache", 0, "SIZE", "Keep at most that much of it on disk (default: 10G)", .text = &cache},
         {0},
     };
-    const struct cli_command command = {
-        "uxfs source add",
-        "PATH URL [--write] [--cache SIZE]",
+    struct cli_command command = {
+        "uxfs source add", "PATH URL [--write] [--cache SIZE]",
         "Show URL at PATH in the views of new transactions. It is git+URL[#REF],\n"
         "s3://BUCKET/PREFIX, rclone:REMOTE:PATH, or a directory.",
-        options,
-        .least = 2,
-        .most = 2};
+        options, .required = 2};
     g_autofree char *directory = NULL, *path = NULL;
     AUTO(subject_clear) struct subject subject = {0};
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     TRY(cli_parse_amount("--cache", cache, CLI_BYTES, 1, &wanted.cache));
-    wanted.url = arguments.operands[1];
+    wanted.url = command.operands[1];
     if (!strchr(wanted.url, ':') || g_file_test(wanted.url, G_FILE_TEST_IS_DIR))
         TRY(ux_path_directory(wanted.url, &directory));
     TRY(subject_open_around(&subject));
     const char *top = ux_workspace_path(subject.workspace);
 
-    TRY(ux_workspace_resolve(subject.workspace, arguments.operands[0], &path));
+    TRY(ux_workspace_resolve(subject.workspace, command.operands[0], &path));
     wanted.url = directory ?: wanted.url;
     wanted.path = path;
     TRY(ux_source_add(subject.workspace, &wanted));
@@ -68,36 +64,33 @@ static int list(int argc, char **argv)
 {
     bool json = false;
     const struct cli_option options[] = {{"json", 0, NULL, "Print JSON", .flag = &json}, {0}};
-    const struct cli_command command = {"uxfs source list", "[--json]",
-                                        "List the workspace's sources.", options};
+    struct cli_command command = {"uxfs source list", "[--json]", "List the workspace's sources.",
+                                  options};
     AUTO(subject_clear) struct subject subject = {0};
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     TRY(ux_workspace_find(".", &subject.workspace));
     return print_sources(subject.workspace, json);
 }
 
 /* Parses a command whose operand is the path of a source. *PATH stays NULL if there is none. */
-static int parse_one(const struct cli_command *command, int argc, char **argv,
-                     struct subject *subject, char **path)
+static int parse_one(struct cli_command *command, int argc, char **argv, struct subject *subject,
+                     char **path)
 {
-    struct cli_arguments arguments;
-
-    TRY(cli_parse(command, argc, argv, &arguments));
+    TRY(cli_parse(command, argc, argv));
     TRY(ux_workspace_find(".", &subject->workspace));
 
-    const char *given = arguments.operands[0];
+    const char *given = command->operands[0];
     return given ? ux_workspace_resolve(subject->workspace, given, path) : 0;
 }
 
 static int update(int argc, char **argv)
 {
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs source update", "[PATH]",
         "Move a git source's pin to where its branch is now, and check that each other one "
         "answers.\nOpen transactions keep what they have.",
-        .most = 1};
+        .optional = 1};
     AUTO(subject_clear) struct subject subject = {0};
     g_autofree char *path = NULL;
 
@@ -111,10 +104,10 @@ static int push(int argc, char **argv)
     bool drops = false;
     const struct cli_option options[] = {
         {"drop", 0, NULL, "Give it up instead. `uxfs show` still has it", .flag = &drops}, {0}};
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs source push", "[PATH] [--drop]",
         "Send what a commit has left pending. The status is 123 if some of it still is.", options,
-        .most = 1};
+        .optional = 1};
     AUTO(subject_clear) struct subject subject = {0};
     g_autofree char *path = NULL;
 
@@ -128,9 +121,9 @@ static int push(int argc, char **argv)
 
 static int remove_one(int argc, char **argv)
 {
-    const struct cli_command command = {
-        "uxfs source remove", "PATH", "Detach a source, and drop its cache. Nothing changes in it.",
-        .least = 1, .most = 1};
+    struct cli_command command = {"uxfs source remove", "PATH",
+                                  "Detach a source, and drop its cache. Nothing changes in it.",
+                                  .required = 1};
     AUTO(subject_clear) struct subject subject = {0};
     g_autofree char *path = NULL;
 
@@ -148,12 +141,11 @@ int uxfs_source(int argc, char **argv)
         {"remove", remove_one, "Detach one"},
         {0},
     };
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs source", "COMMAND [ARGUMENTS]",
         "Attach git repositories, buckets and other remotes to the workspace's views.",
         .rest_is = CLI_COMMAND_LINE, .subcommands = subcommands};
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
-    return cli_run_subcommand(&command, arguments.rest);
+    TRY(cli_parse(&command, argc, argv));
+    return cli_run_subcommand(&command);
 }

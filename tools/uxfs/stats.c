@@ -173,15 +173,14 @@ int uxfs_stats(int argc, char **argv)
         {"json", 0, NULL, "Print JSON", .flag = &json},
         {0},
     };
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs stats", "[--agent NAME] [--since TIME] [--json]",
         "From the audit log: how many runs were rolled back, how long that took, and how many\n"
         "have a complete record.",
         options};
     g_autofree char *store = NULL, *start = NULL;
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     TRY(logs_parse_time("--since", since, &start));
     TRY(logs_find(user, &store));
     counter.since = start;

@@ -156,26 +156,25 @@ int uxfs_status(int argc, char **argv)
         CLI_PAGER_OPTION,
         {0},
     };
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs status",
         "[TXN] [-z] [--json] [--scratch] [-- PATH...]",
         "List a transaction's changes: Added, Modified, Deleted, Renamed, or of another Type; and\n"
         "say which would conflict. A terminal gets the source first, then a line for Git's own\n"
         "files, for each Package, and for each ignored tree (!). A PATH is a git pathspec.",
         options,
-        .most = 1,
+        .optional = 1,
         .rest_is = CLI_PATHS};
     AUTO(subject_clear) struct subject subject = {0};
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     TRY(ux_workspace_find(".", &subject.workspace));
 
     const bool is_pending = TRY(cli_say_pending(subject.workspace));
     const int r =
-        ux_transaction_choose(subject.workspace, arguments.operands[0], &subject.transaction);
-    if (r == -ENOENT && is_pending && !arguments.operands[0])
+        ux_transaction_choose(subject.workspace, command.operands[0], &subject.transaction);
+    if (r == -ENOENT && is_pending && !command.operands[0])
         return flags.json ? print_json(&subject, NULL, &(struct ux_commit_result){0}, true) : 0;
     TRY(r);
-    return print_status(&subject, &flags, arguments.rest);
+    return print_status(&subject, &flags, command.rest);
 }

@@ -53,15 +53,14 @@ static int list(int argc, char **argv)
     };
     bool json = false;
     const struct cli_option options[] = {{"json", 0, NULL, "Print JSON", .flag = &json}, {0}};
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs stores list", "[--json]",
         "List your stores, and whether the workspace of each is present, moved, missing or\n"
         "replaced.",
         options};
     g_autoptr(json_t) array = json_array();
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     g_autoptr(GPtrArray) stores = ux_store_list();
     EACH (const struct ux_store, store, stores) {
         json_t *object = encode(store);
@@ -83,19 +82,18 @@ static int adopt(int argc, char **argv)
         {"json", 0, NULL, "Print JSON", .flag = &json},
         {0},
     };
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs stores adopt", "[STORE [DIR]] [--force] [--json]",
         "Give a store's history and transactions to DIR, or to the current directory: a restored\n"
         "backup, or a workspace that was moved to another filesystem. STORE is a store's name or\n"
         "path, or the path that its workspace had. It defaults to the current directory.",
-        options, .most = 2};
+        options, .optional = 2};
     g_autofree char *directory = NULL, *released = NULL;
     OWNED(ux_store) store = NULL;
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
-    TRY(ux_workspace_check_directory(arguments.operands[1] ?: ".", false, &directory));
-    TRY(ux_store_choose(arguments.operands[0] ?: ".", &store));
+    TRY(cli_parse(&command, argc, argv));
+    TRY(ux_workspace_check_directory(command.operands[1] ?: ".", false, &directory));
+    TRY(ux_store_choose(command.operands[0] ?: ".", &store));
     TRY(ux_store_adopt(store, directory, is_forced, &released));
     cli_say("%s has the history and the transactions of %s", directory, store->name);
     if (released)
@@ -116,20 +114,16 @@ static int remove_one(int argc, char **argv)
         {"json", 0, NULL, "Print JSON", .flag = &json},
         {0},
     };
-    const struct cli_command command = {
-        "uxfs stores remove",
-        "STORE [--force] [--json]",
+    struct cli_command command = {
+        "uxfs stores remove", "STORE [--force] [--json]",
         "Destroy a store, with its history, its trash and its audit log. The workspace's own "
         "files\n"
         "stay. STORE is a store's name or path, or the path that its workspace had.",
-        options,
-        .least = 1,
-        .most = 1};
+        options, .required = 1};
     OWNED(ux_store) store = NULL;
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
-    TRY(ux_store_choose(arguments.operands[0], &store));
+    TRY(cli_parse(&command, argc, argv));
+    TRY(ux_store_choose(command.operands[0], &store));
     TRY(ux_store_remove(store, is_forced));
     cli_say("removed %s", store->name);
 
@@ -145,14 +139,13 @@ int uxfs_stores(int argc, char **argv)
         {"remove", remove_one, "Destroy one"},
         {0},
     };
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs stores", "[COMMAND] [ARGUMENTS]",
         "A store has a workspace's history and transactions, and follows it when it is renamed.",
         .rest_is = CLI_COMMAND_LINE, .subcommands = subcommands};
-    struct cli_arguments arguments;
 
     if (argc == 1 || strcmp(argv[1], "--json") == 0)
         return list(argc, argv);
-    TRY(cli_parse(&command, argc, argv, &arguments));
-    return cli_run_subcommand(&command, arguments.rest);
+    TRY(cli_parse(&command, argc, argv));
+    return cli_run_subcommand(&command);
 }

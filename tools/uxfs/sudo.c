@@ -63,20 +63,19 @@ int uxfs_sudo(int argc, char **argv)
         {"prompt", 'p', "TEXT", "Ignored", .text = &ignored_text},
         {0},
     };
-    const struct cli_command command = {"sudo", "[OPTIONS] [NAME=VALUE...] CMD...",
-                                        "Run CMD. This job is root already.", options,
-                                        .rest_is = CLI_COMMAND_LINE};
-    struct cli_arguments arguments;
+    struct cli_command command = {"sudo", "[OPTIONS] [NAME=VALUE...] CMD...",
+                                  "Run CMD. This job is root already.", options,
+                                  .rest_is = CLI_COMMAND_LINE};
 
     if (getenv("SYSTEMD_OFFLINE"))
         exec_real_sudo(argv);
     for (int i = 1; i < argc && *argv[i] == '-'; i++)
         if (g_str_has_prefix(argv[i], "--preserve-env="))
             argv[i] = "-E";
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     if (!is_root(user) || !is_root(group))
         return ux_remedy(
             ux_refuse(-EPERM, "this job cannot become %s", is_root(user) ? group : user),
             "start uxrun itself with sudo, and install sudo, to have other users in it");
-    return only_check && !*arguments.rest ? 0 : run(arguments.rest, shell || login, login);
+    return only_check && !*command.rest ? 0 : run(command.rest, shell || login, login);
 }

@@ -12,14 +12,13 @@ int uxfs_timeline(int argc, char **argv)
         {"restart", 0, "UNIT", "Restart UNIT after each; repeatable", .list = given},
         {0},
     };
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxfs timeline", "[--verify CMD] [--restart UNIT]",
         "Browse, compare and restore revisions, and settle transactions. `?` shows the keys.",
         options};
     AUTO(subject_clear) struct subject subject = {0};
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     TRY(ux_workspace_find(".", &subject.workspace));
     ux_postcommit_catch_up(subject.workspace);
 

@@ -162,16 +162,15 @@ static int run(struct cli_command command, bool is_undo, int argc, char **argv)
     };
     AUTO(subject_clear) struct subject subject = {0};
     g_auto(GStrv) paths = NULL, named = NULL, ours = NULL, theirs = NULL;
-    struct cli_arguments arguments;
 
     command.options = options;
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     TRY(ux_workspace_find(".", &subject.workspace));
-    if (arguments.operands[0])
-        TRY(ux_history_parse(subject.workspace, arguments.operands[0], &reversal.revision));
+    if (command.operands[0])
+        TRY(ux_history_parse(subject.workspace, command.operands[0], &reversal.revision));
     else
         TRY(ux_history_last_change(subject.workspace, &reversal.revision));
-    TRY(choice_for_reversal(&subject, &reversal, arguments.rest, &paths, &named));
+    TRY(choice_for_reversal(&subject, &reversal, command.rest, &paths, &named));
     TRY(choice_of_winners(&subject, &reversal, given_ours, given_theirs, &ours, &theirs));
     reversal.ours = flags.commit.ours = (const char *const *)ours;
     reversal.theirs = flags.commit.theirs = (const char *const *)theirs;
@@ -190,7 +189,7 @@ int uxfs_undo(int argc, char **argv)
         "Reverse one revision (default: the last), or those paths of it, as a new revision. A "
         "later\n"
         "edit to what it changed is a conflict (status 121), and then nothing is done.",
-        .most = 1, .rest_is = CLI_PATHS};
+        .optional = 1, .rest_is = CLI_PATHS};
 
     return run(command, true, argc, argv);
 }
@@ -198,13 +197,10 @@ int uxfs_undo(int argc, char **argv)
 int uxfs_restore(int argc, char **argv)
 {
     const struct cli_command command = {
-        "uxfs restore",
-        "REV [--dry-run] [OPTIONS] [-- PATH...]",
+        "uxfs restore", "REV [--dry-run] [OPTIONS] [-- PATH...]",
         "Bring the workspace, or those paths, back to REV as a new revision. What that\n"
         "replaces is kept, and `uxfs undo` brings it back. r0 is the state before r1.",
-        .least = 1,
-        .most = 1,
-        .rest_is = CLI_PATHS};
+        .required = 1, .rest_is = CLI_PATHS};
 
     return run(command, false, argc, argv);
 }

@@ -3,11 +3,9 @@
 
 int uxfs_unmount(int argc, char **argv)
 {
-    const struct cli_command command = {"uxfs unmount", "MOUNTPOINT",
-                                        "Unmount a view. Its changes stay staged.", .least = 1,
-                                        .most = 1};
-    struct cli_arguments arguments;
+    struct cli_command command = {"uxfs unmount", "MOUNTPOINT",
+                                  "Unmount a view. Its changes stay staged.", .required = 1};
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
-    return ux_unmount(arguments.operands[0]);
+    TRY(cli_parse(&command, argc, argv));
+    return ux_unmount(command.operands[0]);
 }

@@ -214,16 +214,15 @@ static int run_command_line(int argc, char **argv, struct request *request)
         {"version", 0, NULL, "Show the version", .flag = &request->version},
         {0},
     };
-    const struct cli_command command = {
+    struct cli_command command = {
         "uxrun",
         "[--mount DIR]... [OPTIONS] -- CMD...",
         "Run CMD over a staged view of DIR. Exit 0 commits its changes; anything else drops them.",
         options,
         .rest_is = CLI_COMMAND_LINE,
         .epilogue = epilogue};
-    struct cli_arguments arguments;
 
-    TRY(cli_parse(&command, argc, argv, &arguments));
+    TRY(cli_parse(&command, argc, argv));
     if (request->version) {
         cli_print_version();
         return CLI_HELPED;
@@ -233,7 +232,7 @@ static int run_command_line(int argc, char **argv, struct request *request)
     job->variables = (char **)variables->pdata;
     job->net.allowed = (char **)allowed->pdata;
     job->net.published = (char **)published->pdata;
-    TRY(complete(request, arguments.rest));
+    TRY(complete(request, command.rest));
     TRY(resolve_paths(request, (char **)mounts->pdata, (char **)scratch->pdata));
     TRY(parse_limits(request, &job->limits));
     return run_job(request);
