@@ -143,10 +143,14 @@ foreach directory, names : {'scenarios': scenarios, 'sweeps': sweeps}
     endforeach
 endforeach
 
+# Criterion crashes under ThreadSanitizer, which only the programs under test need.
+no_tsan = get_option('b_sanitize') == 'thread' ? ['-fno-sanitize=thread'] : []
+variants = get_option('b_sanitize') == 'none' ? [] : ['-DWORLD_ONE_VARIANT']
 tests = executable(
     'tests',
     sources,
-    c_args: [
+    link_args: no_tsan,
+    c_args: no_tsan + variants + [
         '-DBUILD_DIRECTORY="@0@"'.format(meson.project_build_root()),
         '-DSOURCE_DIRECTORY="@0@"'.format(meson.project_source_root()),
     ],

@@ -15,14 +15,14 @@ struct guard {
 };
 
 /*
- * guard.c: holds the commit if the file at ROUTE would make the host run something new. If the
+ * guard.c: holds the commit if the file at TRACE would make the host run something new. If the
  * guard has a project, this adds to COMMANDS, which owns them, the file's automatic commands.
  */
 void autorun_check_file(const struct survey *survey, const struct trace *trace,
                         const struct guard *guard, GPtrArray *commands);
 
 /*
- * scripts.c: checks the file at ROUTE, and then the scripts that its automatic commands name. This
+ * scripts.c: checks the file at TRACE, and then the scripts that its automatic commands name. This
  * is a trace_visit, whose CONTEXT is a struct guard.
  */
 void autorun_guard_file(struct survey *survey, const struct trace *trace, const void *context);

@@ -1,6 +1,7 @@
 /*
  * Finds the files that are still in the workspace, under another name, after a commit has displaced
- * one of their names. The revision records such a name instead of retaining the link (I7).
+ * one of their names. The store must not contain a hard link to such a file, or a later
+ * edit in the workspace would change history (I7). So the revision only notes where the file is.
  */
 #pragma once
 

@@ -1,6 +1,7 @@
 /*
  * Recognizing files by their bytes where their times mislead. A write can leave the size and mtime
- * as they were, while a move, a new mode or a new link explains the ctime. And a file that was only
+ * as they were. It does change the ctime, but so does a move, a new mode or a new link, and so a
+ * changed ctime proves nothing where one of those has happened too. And a file that was only
  * moved or touched looks new, though history has its contents. So where an inode still has the same
  * size, its bytes decide.
  */

@@ -94,7 +94,7 @@ static int on_commit(struct ux_rpc_call *call)
     return 0;
 }
 
-/* Only a cause that is null destroys the changes. Leaving it out must not. */
+/* `"cause": null` asks to destroy the changes. Without a cause they go to the trash, to be safe. */
 static int on_abort(struct ux_rpc_call *call)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};

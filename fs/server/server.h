@@ -104,7 +104,7 @@ int server_attach_policy(struct ux_server *server, const struct ux_server_option
 /* Writes the audit record that begins a run. */
 int server_begin_audit(struct ux_server *server, const struct ux_server_options *options);
 
-/* Gives the server a copy of the transaction, where another server would claim the transaction. */
+/* Copies the transaction, and makes the copy the one that the server serves. Claims nothing. */
 int trial_begin(struct ux_server *server, struct ux_workspace *workspace,
                 const struct ux_server_options *options);
 

@@ -6,7 +6,7 @@
 
 enum {
     DEEP = 512,  /* a path of fewer bytes than this is walked whole */
-    STRIDE = 64, /* paths whose lengths differ by less share a shortcut */
+    STRIDE = 64, /* a shortcut ends near a multiple of this many bytes, so nearby paths share it */
     MICROSECONDS = 5000,
 };
 

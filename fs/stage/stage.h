@@ -50,8 +50,10 @@ enum content_kind {
 
 /* The flags in staged.changed, in addition to those of enum attr_part. */
 enum {
-    CHANGED_ENTRIES = 1 << 8,    /* a directory's entries, and its mtime with them */
-    MTIME_CHOSEN = 1 << 9,       /* a program set the mtime to some other time than the present */
+    CHANGED_ENTRIES = 1 << 8, /* a directory's entries, and its mtime with them */
+    MTIME_CHOSEN = 1 << 9,    /* a program set the mtime to some other time than the present */
+    /* These two mark a file that a partial commit left staged, so that make still sees its order.
+     */
     MTIME_BEFORE_PART = 1 << 10, /* the mtime is older than that of a partially committed file */
     MTIME_AFTER_PART = 1 << 11,  /* the mtime is newer than those of all such files */
     MTIME_NOTES = MTIME_CHOSEN | MTIME_BEFORE_PART | MTIME_AFTER_PART,

@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "ux/error.h"
@@ -78,6 +79,12 @@ static char **add_settings(char **environment, char *const *settings)
     return environment;
 }
 
+/* A check must not outlive the command that is waiting for it. SIGTERM makes uxrun end its job. */
+static void end_with_parent(void *unused)
+{
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
 int check_run(const struct ux_commit *commit)
 {
     const struct ux_requirements *requirements = commit->check.requirements;
@@ -99,7 +106,7 @@ int check_run(const struct ux_commit *commit)
     if (!g_spawn_async_with_fds(directory, words, environment,
                                 G_SPAWN_SEARCH_PATH | G_SPAWN_FILE_AND_ARGV_ZERO |
                                     G_SPAWN_DO_NOT_REAP_CHILD,
-                                NULL, NULL, &child, input, output, -1, &error))
+                                end_with_parent, NULL, &child, input, output, -1, &error))
         return ux_remedy(ux_refuse(-ENOENT, "cannot run the check: %s", error->message),
                          "install uxrun beside uxfs");
     TRY_AS(SYS(TEMP_FAILURE_RETRY(waitpid(child, &status, 0))), "cannot wait for the check");

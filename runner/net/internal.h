@@ -54,7 +54,7 @@ struct net {
     sd_event *loop;
     int stop; /* an eventfd that tells the thread to finish */
     bool stopping;
-    int64_t patience; /* as given to net_stop() */
+    _Atomic int64_t patience; /* as given to net_stop() */
 
     GPtrArray *names;    /* the allowed names that the job has looked up */
     GHashTable *indexes; /* name -> its position there, from 1, with which its addresses end */

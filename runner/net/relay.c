@@ -60,16 +60,17 @@ static gboolean is_sending(void *key, void *value, void *unused)
 /* Runs the loop after the job has ended, until nothing is left to deliver or that stalls. */
 static int finish(struct net *net)
 {
-    int64_t patience = MAX(net->patience, DRAIN_MICROSECONDS), since = g_get_monotonic_time();
+    const int64_t asked = net->patience, patience = MAX(asked, DRAIN_MICROSECONDS);
+    int64_t since = g_get_monotonic_time();
 
     for (int64_t left = patience; left > 0; left = since + patience - g_get_monotonic_time()) {
         uint64_t before = net->progress;
 
         if (!has_traffic(net, false) &&
-            !(net->patience && g_hash_table_find(net->connections, is_sending, NULL)))
+            !(asked && g_hash_table_find(net->connections, is_sending, NULL)))
             break;
         TRY(systemd_api.event_run(net->loop, left));
-        if (net->progress != before && net->patience)
+        if (net->progress != before && asked)
             since = g_get_monotonic_time();
     }
     return 0;

@@ -176,3 +176,16 @@ a_mounted_view_is_checked_as_it_commits() {
     uxfs commit --check 'test -e late'
     test -e late
 }
+
+# @test on ext4 user
+a_check_ends_with_the_command_that_waits_for_it() {
+    local signal
+    for signal in TERM KILL; do
+        uxrun --name $signal --check 'echo begun; exec sleep 987' touch a 2>"$T"/$signal &
+        eventually grep -q begun "$T"/$signal
+        kill -$signal $!
+        eventually "not pgrep -xf 'sleep 987'"
+        prints 'A a' uxfs status $signal
+    done
+    prints '' ls
+}

@@ -45,7 +45,8 @@ static _Noreturn void become_script(bool as_user, const char *directory, const c
         "ASAN_OPTIONS=log_path=" TOP "/reports/asan",
         "LSAN_OPTIONS=print_suppressions=0:suppressions=" TOP "/tests/support/leaks.supp",
         "UBSAN_OPTIONS=log_path=" TOP "/reports/ubsan:halt_on_error=1:print_stacktrace=1",
-        "TSAN_OPTIONS=log_path=" TOP "/reports/tsan",
+        /* A sweep ends a process in mid-step, with its threads unjoined. */
+        "TSAN_OPTIONS=log_path=" TOP "/reports/tsan:report_thread_leaks=0",
         "G_SLICE=always-malloc",
         "G_DEBUG=fatal-criticals",
         seed, /* the last, since it may be NULL */

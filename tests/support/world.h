@@ -36,31 +36,28 @@ bool world_is_clean(void);
 #define WORLD_AS_root false
 #define WORLD_AS_user true
 
-/* A test on one filesystem, as root and as an ordinary user. */
+/* A further variant of a test. Sanitizers are slow, so with them each test has only its first. */
+#ifdef WORLD_ONE_VARIANT
+#define TEST_ALSO(suite, name, filesystem, who) WORLD_BODY(suite, name)
+#else
+#define TEST_ALSO TEST_ON
+#endif
+
+/* A test on one filesystem, as an ordinary user and as root. */
 #define TEST_USERS(suite, name, filesystem)                                                        \
-    WORLD_BODY(suite, name);                                                                       \
-    WORLD_CASE(suite, name, filesystem##_root, #filesystem, false)                                 \
-    TEST_ON(suite, name, filesystem, user)
+    TEST_ON(suite, name, filesystem, user);                                                        \
+    TEST_ALSO(suite, name, filesystem, root)
 
 /* A test on both kinds of base, as one kind of user. */
-#define TEST_BASES(suite, name, who)                                                               \
-    WORLD_BODY(suite, name);                                                                       \
-    WORLD_CASE(suite, name, btrfs_##who, "btrfs", WORLD_AS_##who)                                  \
-    TEST_ON(suite, name, ext4, who)
+#define TEST_BASES(suite, name, who) TEST_CROSSED(suite, name, who, who)
 
 /* A slow test: on each kind of base once, and as each kind of user once. */
 #define TEST_CROSSED(suite, name, on_btrfs, on_ext4)                                               \
-    WORLD_BODY(suite, name);                                                                       \
-    WORLD_CASE(suite, name, btrfs_##on_btrfs, "btrfs", WORLD_AS_##on_btrfs)                        \
-    TEST_ON(suite, name, ext4, on_ext4)
+    TEST_ON(suite, name, ext4, on_ext4);                                                           \
+    TEST_ALSO(suite, name, btrfs, on_btrfs)
 
-/* A test on both kinds of base, as both kinds of user. Sanitizers make every test a slow one. */
-#ifdef __SANITIZE_ADDRESS__
-#define TEST_ALL(suite, name) TEST_CROSSED(suite, name, root, user)
-#else
+/* A test on both kinds of base, as both kinds of user. */
 #define TEST_ALL(suite, name)                                                                      \
-    WORLD_BODY(suite, name);                                                                       \
-    WORLD_CASE(suite, name, btrfs_root, "btrfs", false)                                            \
-    WORLD_CASE(suite, name, btrfs_user, "btrfs", true)                                             \
-    TEST_USERS(suite, name, ext4)
-#endif
+    TEST_CROSSED(suite, name, root, user);                                                         \
+    TEST_ALSO(suite, name, btrfs, user);                                                           \
+    TEST_ALSO(suite, name, ext4, root)

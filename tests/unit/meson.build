@@ -14,5 +14,6 @@ unit = executable(
     'view.c',
     include_directories: ['..', fs_private, runner_private],
     dependencies: [criterion, runner],
+    build_by_default: no_tsan == [],
 )
 test('unit', unit)

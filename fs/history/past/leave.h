@@ -1,7 +1,7 @@
 /*
  * Cancelling part of an undo, so that the workspace's own version stays. The caller must have
- * called image_survey() since the undo was put in the editor's image. Paths are canonical. Errors
- * are described.
+ * called image_survey() on the image of its struct editor since the undo's changes were put there.
+ * Paths are canonical. Errors are described.
  */
 #pragma once
 
