@@ -68,6 +68,7 @@ int ux_changes_foresee(struct ux_changes *changes, const struct ux_commit_option
     const struct txn *txn = ((const struct reading *)changes->lender)->txn;
     g_autoptr(GPtrArray) remotes = NULL;
     OWNED(image) image = NULL;
+    OWNED(record) now = NULL;
 
     if (!changes->image->root)
         return 0;
@@ -76,6 +77,10 @@ int ux_changes_foresee(struct ux_changes *changes, const struct ux_commit_option
 
     OWNED(prefetch) prefetch = prefetch_new(txn->store->path, NULL);
     STORE_LOCK(txn->store);
+    TRY(record_get(txn->store, txn->record->name, &now));
+    /* If the view was committed since it was read, its changes would conflict with themselves. */
+    if (txn->record->state == TXN_MOUNTED && (!now || now->stage != txn->record->stage))
+        return 0;
     prefetch_go_offline(prefetch);
     const int r = find_conflicts(txn, image, options, result);
     prefetch_go_online();

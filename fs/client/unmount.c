@@ -66,6 +66,8 @@ static int save_view(struct store *store, const char *name, const char *mountpoi
 {
     const int r = reach_sync(store, name);
 
+    if (r == -ENOTRECOVERABLE) /* the view will never save anything more */
+        return 0;
     if (r != -EPROTONOSUPPORT)
         return r;
     AUTO_FD view = TRY_AS(SYS(open(mountpoint, O_RDONLY | O_DIRECTORY | O_CLOEXEC)),

@@ -47,6 +47,7 @@ static int rebase_or_fail(struct rotation *rotation)
     if (r == 0)
         return 0;
     view_fail(server->view, r);
+    server->has_failed = true;
     if (!server->stranded) /* the view may still be reading the old stage */
         server->stranded = g_steal_pointer(&rotation->next);
     return ux_remedy(ux_refuse(r, "%s, but the view cannot go on: %s",

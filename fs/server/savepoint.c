@@ -38,6 +38,7 @@ static int rewind_view(struct ux_server *server, const struct savepoint *savepoi
     if (reloaded == 0)
         return 0;
     view_fail(server->view, reloaded);
+    server->has_failed = true;
     *ux_error() = cause;
     return ux_remedy(r < 0 ? r : store_fail(server->store, reloaded, "the stage"),
                      "unmount the view, and rewind again");

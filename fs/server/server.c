@@ -51,6 +51,10 @@ int server_seal(struct ux_server *server, uint32_t *ret)
 {
     const int r = view_seal(server->view, ret);
 
+    if (r < 0 && server->has_failed)
+        return ux_remedy(
+            ux_refuse(-ENOTRECOVERABLE, "the view of %s cannot go on", server->txn->record->name),
+            "unmount it, and mount it again");
     if (r < 0)
         return store_fail(server->store, r, "the stage");
     txn_pin(server->txn, *ret);

@@ -28,6 +28,7 @@ struct ux_server {
     struct txn *txn;
     struct txn *stranded; /* the old stage that a failed view may still be reading, or NULL */
     struct view *view;
+    bool has_failed; /* the view could not follow its stage, and takes no more changes */
     struct session *session;
     struct reading *original; /* what a trial is a copy of, or NULL */
     struct source_tree *past; /* the revision that is mounted, or NULL */

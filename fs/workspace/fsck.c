@@ -55,8 +55,8 @@ static int check_sources(struct store *store, struct ux_fsck *report)
 }
 
 /* A transaction that has ended since it was listed cannot be read, but is not damaged. */
-static void check_transaction(struct ux_workspace *workspace, const struct ux_transaction *listed,
-                              struct ux_fsck *report)
+static int check_transaction(struct ux_workspace *workspace, const struct ux_transaction *listed,
+                             struct ux_fsck *report)
 {
     OWNED(reading) reading = NULL;
     OWNED(record) record = NULL;
@@ -69,10 +69,12 @@ static void check_transaction(struct ux_workspace *workspace, const struct ux_tr
         (id ? record_get_dropped(workspace->store, id, &record)
             : record_get(workspace->store, listed->name, &record)) == 0 &&
         (!record || attr_timespec(record->begun).tv_sec != listed->begun))
-        return;
+        return 0;
     *ux_error() = cause;
+    TRY(r == -EPROTONOSUPPORT ? r : 0); /* a server of another release is no damage either */
     note(report, r);
     report->transactions += id == 0;
+    return 0;
 }
 
 static GPtrArray *list_rescued(const struct store *store)
@@ -101,7 +103,7 @@ int ux_fsck(const char *directory, struct ux_fsck *ret)
     TRY(ux_trash_list(workspace, &trash));
     g_ptr_array_extend_and_steal(transactions, g_steal_pointer(&trash));
     EACH (const struct ux_transaction, transaction, transactions)
-        check_transaction(workspace, transaction, &report);
+        TRY(check_transaction(workspace, transaction, &report));
     report.rescued = list_rescued(workspace->store);
     *ret = report;
     g_steal_pointer(&faults);

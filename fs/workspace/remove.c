@@ -72,6 +72,26 @@ static void delete_snapshots(int directory, unsigned depth)
     }
 }
 
+/* Removes what a sweeper in the background may be removing too. The sweeper takes the same locks.
+ */
+static int remove_garbage(int store)
+{
+    AUTO_FD stages = ux_path_open(store, "stages", O_RDONLY | O_DIRECTORY);
+    g_autoptr(GPtrArray) names = NULL;
+
+    if (stages < 0 || file_list(stages, &names) < 0)
+        return 0;
+    EACH (const struct listed, listed, names) {
+        AUTO_FD garbage = ux_path_open(stages, listed->name, O_RDONLY | O_DIRECTORY);
+
+        if (g_str_has_prefix(listed->name, STORE_GARBAGE) && flock(garbage, LOCK_EX) == 0) {
+            delete_snapshots(garbage, 1);
+            TRY(file_tree_remove(stages, listed->name));
+        }
+    }
+    return 0;
+}
+
 /*
  * The store is first marked as removed, and the mark is deleted last, so that no workspace uses a
  * store that is partly gone.
@@ -85,6 +105,7 @@ static int destroy(const char *path, int directory)
     /* On a full disk the mark cannot be written, but the removal must still go ahead. */
     const int r = binding_write_identities(path, (const char *const[]){BINDING_REMOVED, NULL});
     TRY(r == -ENOSPC ? 0 : r);
+    TRY(remove_garbage(directory));
     delete_snapshots(directory, SNAPSHOT_DEPTH);
     TRY(file_list(directory, &names));
     EACH (const struct listed, listed, names)

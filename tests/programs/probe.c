@@ -2,10 +2,13 @@
  * What the tests' scripts cannot do with ordinary programs.
  *
  *   probe dump|dump-times DIR
- *   probe committed|restored DUMP DIR   dump-times, but with DUMP's time where a file's may be
- * renewed probe calls                     what becomes of calls that no job may make probe exchange
- * A B probe map FILE TEXT [SCRIPT]    writes TEXT through a mapping, and runs SCRIPT before it
- * unmaps probe race FILE                 changes one page by write() and through a mapping at once
+ *   probe committed|restored DUMP DIR
+ *                                   as dump-times, with DUMP's time where a file's may be renewed
+ *   probe calls                     shows what becomes of calls that no job may make
+ *   probe exchange A B              swaps two names
+ *   probe map FILE TEXT [SCRIPT]    writes TEXT through a mapping, and runs SCRIPT before it unmaps
+ *   probe race FILE                 changes one page by write() and through a mapping at once
+ *   probe foresee TXN SCRIPT        reads TXN, runs SCRIPT, and prints how many conflicts TXN has
  *   probe lock FILE SCRIPT          holds a POSIX lock while SCRIPT runs; status 1 if it is taken
  *   probe fault N ACTION DIR [WHAT] does WHAT, or only recovers, acting at durable step N
  *
@@ -155,6 +158,19 @@ static int fault(char **words)
     return result.conflicts ? UX_STATUS_CONFLICT : steps_left > 0 ? UNREACHED : 0;
 }
 
+static int foresee(const char *name, const char *script)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
+    OWNED(ux_workspace) workspace = NULL;
+    OWNED(ux_changes) changes = NULL;
+
+    TRY(ux_workspace_find(".", &workspace));
+    TRY(ux_transaction_changes(workspace, name, false, &changes));
+    TRY(shell(script) ? -ECHILD : 0);
+    TRY(ux_changes_foresee(changes, &(struct ux_commit_options){0}, &result));
+    return printf("%u\n", result.conflicts ? result.conflicts->len : 0);
+}
+
 static int map(char **words)
 {
     size_t size = strlen(words[1]);
@@ -255,6 +271,8 @@ int main(int argc, char **argv)
         return race(argv[2]);
     if (argc == 4 && strcmp(argv[1], "lock") == 0)
         return lock(argv + 2);
+    if (argc == 4 && strcmp(argv[1], "foresee") == 0)
+        return foresee(argv[2], argv[3]) < 0;
     if (argc >= 5 && strcmp(argv[1], "fault") == 0)
         return fault(argv + 2);
     return USAGE;

@@ -139,6 +139,9 @@ signal.pause()") &
     exits 1 uxfs commit t
     said 'speaks an older protocol'
     said 'unmount its view'
+    exits 1 uxfs fsck
+    said 'speaks an older protocol'
+    did_not_say damage
     uxfs unmount "$V"
     uxfs commit t
     prints 1 cat a
@@ -164,4 +167,13 @@ a_mount_reports_many_conflicts_with_their_exact_paths() {
     uxfs commit t --ours . --theirs caf$'\xe9'1
     prints theirs cat caf$'\xe9'1
     prints ours cat caf$'\xe9'400
+}
+
+# @test on btrfs user
+status_shows_no_conflict_with_a_commit_of_the_same_view() {
+    mount_view
+    echo staged >"$V"/a
+    prints 1 probe foresee t 'echo outside >a'
+    rm a
+    prints 0 probe foresee t 'uxfs commit t; echo later >>a'
 }

@@ -171,3 +171,26 @@ a_job_can_shrink_the_file_that_filled_the_disk() {
         head -c 10M /dev/zero >other'
     cmp log <(head -c 10M <(yes) && echo more)
 }
+
+# @test on ext4 root
+a_view_whose_rewind_met_a_full_disk_can_be_unmounted() {
+    mkdir "$T"/small
+    mount -t tmpfs -o size=8M small "$T"/small
+    export UXFS_STORE=$T/small/store
+    mount_view
+    echo 1 >"$V"/a
+    uxfs savepoint t --label s
+    echo 2 >"$V"/b
+    prints $'A a\nA b' uxfs status t
+    not dd if=/dev/zero of="$T"/small/filler bs=4k status=none
+    exits 1 uxfs rewind t --label s
+    said 'unmount the view, and rewind again'
+    rm "$T"/small/filler
+    exits 1 uxfs status t
+    said 'unmount it, and mount it again'
+    exits 1 uxfs unmount "$V"
+    said 'is unmounted, but'
+    not mountpoint -q "$V"
+    uxfs rewind t --label s
+    prints 'A a' uxfs status t
+}

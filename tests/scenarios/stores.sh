@@ -143,6 +143,22 @@ a_store_is_removed_with_its_snapshots() {
     prints '' find ~/.local/state/uxfs -name '*.uxfs' -o -type l
 }
 
+# The scenario stands in for the sweeper, which locks what it is removing.
+# @test on ext4 user
+removing_a_store_waits_for_its_sweeper() {
+    local garbage
+    uxfs init
+    garbage=$(store)/stages/gone-1
+    mkdir "$garbage"
+    flock "$garbage" bash -c "touch $T/locked; eventually test ! -e $garbage" &
+    eventually test -e "$T"/locked
+    uxfs stores remove . --force &
+    eventually "grep -qE -e '-> FLOCK .* $! ' /proc/locks"
+    rmdir "$garbage"
+    wait $!
+    prints '[]' uxfs stores --json
+}
+
 # @test on btrfs user
 force_removes_a_store_that_is_not_in_use() {
     keep_state_elsewhere
