@@ -82,7 +82,8 @@ static void read_ahead(const struct piece *piece)
         const struct piece next = piece_at(remote, "", &piece->object, offset);
 
         remote->ahead =
-            remote->ahead ?: g_thread_pool_new_full(fetch_ahead, NULL, g_free, PIECES_AHEAD, true, NULL);
+            remote->ahead
+                ?: g_thread_pool_new_full(fetch_ahead, NULL, g_free, PIECES_AHEAD, true, NULL);
         g_thread_pool_push(remote->ahead, g_memdup2(&next, sizeof next), NULL);
     }
 }

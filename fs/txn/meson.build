@@ -14,7 +14,6 @@ module = {
     'sources': files(
         'approval.c',
         'commit.c',
-        'expiry.c',
         'mounts.c',
         'pins.c',
         'postcommit.c',
@@ -26,6 +25,7 @@ module = {
         'stages.c',
         'sweep.c',
         'trash.c',
+        'trash_expiry.c',
         'txn.c',
         'unstage.c',
     ),

@@ -35,7 +35,7 @@ int trash_open(struct store *store, uint64_t id, struct txn **ret);
  */
 int trash_recover(struct store *store, uint64_t id, const char *name, struct txn **ret);
 
-/* expiry.c: removing entries for good. */
+/* trash_expiry.c: removing entries for good. */
 
 /* Removes the entries older than SECONDS, and adds their number and size to *COUNT and *BYTES. */
 int trash_empty(struct store *store, uint64_t seconds, bool is_dry, uint64_t *count,
