@@ -31,6 +31,7 @@
 
 #include "programs/dump.h"
 #include "sys/durable.h"
+#include "txn/sweep.h"
 #include "ux/job.h"
 #include "ux/stores.h"
 
@@ -254,6 +255,7 @@ static void print_notice(void *unused, const struct ux_notice *notice)
 
 int main(int argc, char **argv)
 {
+    sweep_enable_background(argv); /* or each file of an old snapshot would count as a step */
     ux_notice_set_handler((struct ux_notice_handler){print_notice});
     if (argc == 3 && g_str_has_prefix(argv[1], "dump")) {
         g_autofree char *text = dump_tree(argv[2], strcmp(argv[1], "dump-times") == 0);
