@@ -35,7 +35,7 @@ bool journal_is_available(void)
 
 void journal_send(const char *workspace, json_t *record)
 {
-    g_autoptr(GArray) fields = g_array_new(false, false, sizeof(struct iovec));
+    g_autoptr(GArray) fields = ux_array_of(struct iovec);
     g_autofree char *summary = ux_audit_summary(record);
     g_autofree char *message = g_strjoin(" ", ux_json_text(record, "transaction"),
                                          ux_json_text(record, "kind"), summary, NULL);

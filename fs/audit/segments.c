@@ -46,24 +46,18 @@ static int add_numbers(int store, bool all, GArray *numbers)
     return 0;
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    const uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
-    return (first > second) - (first < second);
-}
-
 /*
  * The directory is listed twice. One listing can miss a segment that is being compressed, but a
  * segment is compressed only once, so two listings cannot both miss it.
  */
 int segments_list(int store, GArray **ret)
 {
-    g_autoptr(GArray) seen = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GArray) seen = ux_array_of(uint64_t);
 
     TRY(add_numbers(store, true, seen));
     TRY(add_numbers(store, true, seen));
-    g_array_sort(seen, compare_numbers);
-    *ret = g_array_new(false, false, sizeof(uint64_t));
+    g_array_sort(seen, ux_compare_uint64);
+    *ret = ux_array_of(uint64_t);
     for (unsigned i = 0; i < seen->len; i++) {
         const uint64_t *number = &g_array_index(seen, uint64_t, i);
 
@@ -125,7 +119,7 @@ static int compress(int store, uint64_t number)
 
 int segments_compress(int store)
 {
-    g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GArray) numbers = ux_array_of(uint64_t);
 
     TRY(add_numbers(store, false, numbers));
     for (unsigned i = 0; i < numbers->len; i++)

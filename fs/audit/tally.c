@@ -27,10 +27,8 @@ static gboolean entry_equal(const void *first, const void *second)
            strcmp(a->target, b->target) == 0 && g_strcmp0(a->detail, b->detail) == 0;
 }
 
-static void entry_free(void *pointer)
+static void entry_free(struct tally_entry *entry)
 {
-    struct tally_entry *entry = pointer;
-
     g_free(entry->target);
     g_free(entry->detail);
     g_free(entry->reason);
@@ -39,9 +37,7 @@ static void entry_free(void *pointer)
 
 struct tally *tally_new(void)
 {
-    struct tally tally = {g_hash_table_new(entry_hash, entry_equal),
-                          .entries = g_ptr_array_new_with_free_func(entry_free)};
-    return g_memdup2(&tally, sizeof tally);
+    return NEW(tally, g_hash_table_new(entry_hash, entry_equal), .entries = ux_list_of(entry_free));
 }
 
 void tally_free(struct tally *tally)

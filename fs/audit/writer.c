@@ -222,14 +222,11 @@ static void send_notices(struct ux_audit *audit)
 
 static int write_queued(struct ux_audit *audit, bool durable)
 {
-    json_t *record;
-    size_t i;
-
     if (json_array_size(audit->unwritten) == 0)
         return 0;
     TRY(log_append(audit->store, audit->unwritten, durable));
     if (journal_is_available())
-        json_array_foreach (audit->unwritten, i, record)
+        EACH_JSON (record, audit->unwritten)
             if (strcmp(ux_json_text(record, "verdict"), "allow") != 0 ||
                 audit->journalled++ < JOURNALLED_ALLOWS_MAX)
                 journal_send(audit->workspace, record);
@@ -369,8 +366,7 @@ void audit_rotate(struct ux_audit *audit, const struct store *store, const struc
 
     queue_entries(audit, true);
     LOCKED(&audit->lock);
-    g_free(audit->stage);
-    audit->stage = record_stage_path(store, record->stage);
+    ux_replace(&audit->stage, record_stage_path(store, record->stage));
     g_ptr_array_set_size(audit->unmarked, 0);
     tally_free(audit->tally);
     audit->tally = tally_new();

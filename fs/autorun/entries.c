@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "autorun/documents.h"
-#include "git/settings.h"
+#include "git/format/settings.h"
 #include "ux/scope.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include "autorun/guard.h"
 #include "git/format/directory.h"
 #include "git/format/layout.h"
-#include "git/settings.h"
+#include "git/format/settings.h"
 #include "ux/path.h"
 
 enum {
@@ -232,10 +232,8 @@ void autorun_review_git(struct survey *survey)
     EACH (const char, file, files)
         add_settings(survey, &user_config, "/", file);
     EACH (const char, setting, user_config.settings)
-        if (g_str_has_prefix(setting, "init.templatedir\n")) {
-            g_free(survey->template);
-            survey->template = git_settings_expand_path(entries_value(setting));
-        }
+        if (g_str_has_prefix(setting, "init.templatedir\n"))
+            ux_replace(&survey->template, git_settings_expand_path(entries_value(setting)));
     EACH (const char, directory, survey->directories) {
         guard_git_directory(survey, &user_config, directory);
         guard_work_tree(survey, &user_config, directory);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "autorun/guard.h"
-#include "git/settings.h"
+#include "git/format/settings.h"
 #include "ux/path.h"
 
 #define SEPARATORS " \t\r\n;&|<>()[],=`"

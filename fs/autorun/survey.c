@@ -29,10 +29,9 @@ bool survey_is_in_package(const struct survey *survey, const char *path)
         "site-packages", "dist-packages", "__pypackages__", ".venv", "venv", ".tox", ".nox",
         ".pixi", "vendor", ".bundle", ".cargo", ".rustup", "_deps", ".terraform", ".cache", NULL};
     /* clang-format on */
-    g_auto(GStrv) names = g_strsplit(survey_relative(survey, path) ?: "", "/", -1);
 
-    for (char **name = names; *name; name++)
-        if (g_strv_contains(places, *name) || fnmatch("?*@v[0-9]*.*", *name, 0) == 0)
+    EACH_PIECE (name, survey_relative(survey, path) ?: "", "/")
+        if (g_strv_contains(places, name) || fnmatch("?*@v[0-9]*.*", name, 0) == 0)
             return true;
     return false;
 }

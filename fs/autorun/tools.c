@@ -197,12 +197,10 @@ static GPtrArray *list_lookups(void)
     GPtrArray *lookups = ux_list_new();
 
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        g_auto(GStrv) patterns = g_strsplit(kinds[i].patterns, " ", -1);
-
-        for (char **pattern = patterns; *pattern; pattern++) {
-            const size_t size = strlen(*pattern) + 1;
+        EACH_PIECE (pattern, kinds[i].patterns, " ") {
+            const size_t size = strlen(pattern) + 1;
             struct lookup *lookup = g_malloc(sizeof *lookup + size);
-            char *rest = memcpy(lookup->first, *pattern, size);
+            char *rest = memcpy(lookup->first, pattern, size);
 
             strsep(&rest, "/");
             lookup->kind = &kinds[i];

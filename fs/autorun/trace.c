@@ -67,8 +67,7 @@ static void advance(const struct survey *survey, const struct image *image, stru
             trace->escapes |=
                 !is_surveyed(survey, trace, next) || !is_surveyed(survey, trace, trace->real);
         } else if (strlen(next) < PATH_MAX) {
-            g_free(trace->real);
-            trace->real = g_steal_pointer(&next);
+            ux_replace(&trace->real, g_steal_pointer(&next));
         } else {
             trace->escapes = true;
             return;
@@ -231,14 +230,12 @@ void trace_hold(const struct survey *survey, const struct trace *trace, const ch
 {
     const struct git_reviewer *reviewer = survey->reviewer;
     const char *path = trace->change ?: trace->path;
-    va_list arguments;
 
     if (policy_lifts(reviewer->policy, trace->path, rule_word) ||
         policy_lifts(reviewer->policy, path, rule_word))
         return;
-    va_start(arguments, format);
-    g_autofree char *reason = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *reason = FORMATTED(format);
+
     g_autofree char *whole = g_strconcat(UX_REASON_BUILT_IN, reason, NULL);
 
     reviewer->hold(reviewer->context, path, whole);

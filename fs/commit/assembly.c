@@ -18,10 +18,8 @@ struct unfinished {
     struct step *step; /* NULL for a directory */
 };
 
-static void unfinished_free(void *pointer)
+static void unfinished_free(struct unfinished *unfinished)
 {
-    struct unfinished *unfinished = pointer;
-
     g_free(unfinished->built);
     g_free(unfinished->path);
     g_free(unfinished);
@@ -32,8 +30,8 @@ struct assembly assembly_begin(struct plan *plan, const struct image *image, str
 {
     struct assembly assembly = {plan, image, live, barrier};
 
-    assembly.directories = g_ptr_array_new_with_free_func(unfinished_free);
-    assembly.slots = g_ptr_array_new_with_free_func(unfinished_free);
+    assembly.directories = ux_list_of(unfinished_free);
+    assembly.slots = ux_list_of(unfinished_free);
     return assembly;
 }
 
@@ -66,19 +64,16 @@ int assembly_add_leaf(struct assembly *assembly, struct image_node *node, int wo
 void assembly_add_directory(struct assembly *assembly, const struct image_node *node, int workdir,
                             const char *built, const char *path)
 {
-    const struct unfinished directory = {node, workdir, g_strdup(built), g_strdup(path)};
-
-    g_ptr_array_add(assembly->directories, g_memdup2(&directory, sizeof directory));
+    g_ptr_array_add(assembly->directories,
+                    NEW(unfinished, node, workdir, g_strdup(built), g_strdup(path)));
 }
 
 void assembly_add_slot(struct assembly *assembly, const struct image_node *node, struct step *step,
                        const char *path)
 {
-    const struct unfinished slot = {node, workdir_open(assembly->plan, step->is.workdir),
-                                    g_strdup(plan_slot_name(step->is.slot).text), g_strdup(path),
-                                    step};
-
-    g_ptr_array_add(assembly->slots, g_memdup2(&slot, sizeof slot));
+    g_ptr_array_add(assembly->slots,
+                    NEW(unfinished, node, workdir_open(assembly->plan, step->is.workdir),
+                        g_strdup(plan_slot_name(step->is.slot).text), g_strdup(path), step));
 }
 
 int assembly_check(struct assembly *assembly)

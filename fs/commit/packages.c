@@ -37,7 +37,7 @@ static int lock(int fd, const char *path, int *pauses)
 
 int commit_lock_package_managers(const char *workspace, GArray **ret)
 {
-    g_autoptr(GArray) locks = g_array_new(false, false, sizeof(int));
+    g_autoptr(GArray) locks = ux_array_of(int);
     AUTO_FD top =
         TRY_AS(SYS(open(workspace, O_PATH | O_DIRECTORY | O_CLOEXEC)), "cannot open %s", workspace);
     int pauses = 0;

@@ -5,28 +5,22 @@
 #include <inttypes.h>
 #include <string.h>
 
-static void workdir_free(void *pointer)
+static void workdir_free(struct workdir *workdir)
 {
-    struct workdir *workdir = pointer;
-
     fd_close(&workdir->fd);
     g_free(workdir->path);
     g_free(workdir);
 }
 
-static void step_free(void *pointer)
+static void step_free(struct step *step)
 {
-    struct step *step = pointer;
-
     g_free(step->path);
     g_free(step->old_path);
     g_free(step);
 }
 
-static void touch_free(void *pointer)
+static void touch_free(struct touch *touch)
 {
-    struct touch *touch = pointer;
-
     g_free(touch->old_path);
     g_free(touch->new_path);
     g_bytes_unref(touch->old_xattrs);
@@ -34,10 +28,8 @@ static void touch_free(void *pointer)
     g_free(touch);
 }
 
-static void link_free(void *pointer)
+static void link_free(struct link *link)
 {
-    struct link *link = pointer;
-
     g_free(link->displaced);
     g_free(link->survivor);
     g_free(link);
@@ -56,10 +48,10 @@ int plan_new(struct store *store, const char *top, uint64_t revision, struct pla
         .top = g_strdup(top),
         .top_fd = fd,
         .revision = revision,
-        .workdirs = g_ptr_array_new_with_free_func(workdir_free),
-        .steps = g_ptr_array_new_with_free_func(step_free),
-        .touches = g_ptr_array_new_with_free_func(touch_free),
-        .links = g_ptr_array_new_with_free_func(link_free),
+        .workdirs = ux_list_of(workdir_free),
+        .steps = ux_list_of(step_free),
+        .touches = ux_list_of(touch_free),
+        .links = ux_list_of(link_free),
         .git_directories = g_ptr_array_new_null_terminated(1, g_free, true),
     };
     return 0;
@@ -207,10 +199,8 @@ static int decode_lists(struct plan *plan, GVariant *stored)
             g_variant_lookup_value(stored, lists[i].key, G_VARIANT_TYPE(lists[i].type));
         if (!list)
             return UX_DAMAGED;
-        for (size_t n = 0; n < g_variant_n_children(list); n++) {
-            g_autoptr(GVariant) item = g_variant_get_child_value(list, n);
+        EACH_ELEMENT (item, list)
             TRY(lists[i].decode(plan, item));
-        }
     }
     return 0;
 }

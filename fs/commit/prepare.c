@@ -55,8 +55,7 @@ static struct progress *progress_of(struct preparer *p, const struct image_node 
     struct progress *progress = g_hash_table_lookup(p->progress, node);
 
     if (!progress) {
-        progress = g_new0(struct progress, 1);
-        progress->node = node;
+        progress = NEW(progress, .node = node);
         g_hash_table_insert(p->progress, (void *)node, progress);
     }
     return progress;
@@ -119,9 +118,8 @@ static int touch_origin(struct preparer *p, const struct image_node *node, bool 
 static struct step *add_step(struct preparer *p, struct step_facts facts, const char *path,
                              const char *old_path)
 {
-    struct step *step = g_new(struct step, 1);
+    struct step *step = NEW(step, facts, relative(p, path), relative(p, old_path));
 
-    *step = (struct step){facts, relative(p, path), relative(p, old_path)};
     g_ptr_array_add(p->plan->steps, step);
     return step;
 }
@@ -418,8 +416,7 @@ static int plan_all(struct preparer *p)
     TRY(plan_origin_directory(p, root, p->image->top));
     TRY(assembly_finish(&p->assembly));
 
-    g_autoptr(GPtrArray) all = ux_table_values(p->progress);
-    EACH (const struct progress, progress, all)
+    EACH_VALUE (const struct progress, progress, p->progress)
         if (progress->touch)
             finish_touch(progress);
     g_ptr_array_sort_with_data(p->plan->steps, compare_steps, p->plan);

@@ -29,8 +29,7 @@ int ux_commit_check_swap(const char *workspace)
     if (btrfs_util_is_subvolume(workspace) != BTRFS_UTIL_OK)
         return refuse(workspace, "it is not a subvolume", "make it one with `uxfs init`, or ");
     TRY(mounts_read(&mounts));
-    g_autoptr(GPtrArray) all = ux_table_values(mounts);
-    EACH (const struct mount, mount, all)
+    EACH_VALUE (const struct mount, mount, mounts)
         if (ux_path_below(mount->path, workspace))
             return refuse(workspace, "it is, or holds, a mount point", "");
     if (access(above, W_OK | X_OK) < 0)

@@ -213,11 +213,11 @@ int times_choose(const struct validation *validation, struct base *live, struct 
 {
     struct image *image = validation->request->image;
     OWNED(outputs) outputs = outputs_new(image, live, validation->derived);
-    g_autoptr(GArray) files = g_array_new(false, false, sizeof(struct timed_file));
+    g_autoptr(GArray) files = ux_array_of(struct timed_file);
     struct timer timer = {validation, image, live, plan, outputs, ret, files, attr_now()};
 
-    ret->originals = g_array_new(false, false, sizeof(struct original));
-    ret->renewals = g_array_new(false, false, sizeof(struct renewal));
+    ret->originals = ux_array_of(struct original);
+    ret->renewals = ux_array_of(struct renewal);
     g_clear_pointer(&validation->result->stale_inputs, g_ptr_array_unref);
     TRY(validation_is_reversal(validation) ? timer_time_reversal(&timer, changes)
                                            : time_commit(&timer, changes));

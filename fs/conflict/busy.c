@@ -127,9 +127,7 @@ static int judge_displaced(struct judge *judge, const struct survivors *survivor
 static int judge_names(struct judge *judge, const struct survivors *survivors,
                        struct image_node *directory)
 {
-    g_autoptr(GPtrArray) names = ux_tree_values(directory->names);
-
-    EACH (struct image_name, name, names) {
+    EACH_VALUE (struct image_name, name, directory->names) {
         g_autofree char *origin = name->replaced.attr.mode ? image_name_origin(name) : NULL;
         struct image_node *node = name->node;
 

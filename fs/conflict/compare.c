@@ -44,7 +44,7 @@ static bool same_xattrs(struct judge *judge, const struct image_node *node, cons
 
     return content_xattrs(node, judge->live, node->staged.origin, &ours) == 0 &&
            (!path || content_xattrs(NULL, judge->live, path, &theirs) == 0) &&
-           xattrs_equal(ours, theirs);
+           ux_bytes_equal(ours, theirs);
 }
 
 static bool same_bytes(struct judge *judge, const struct image_node *node, const char *path)

@@ -349,7 +349,7 @@ static int judge_all(struct judge *judge)
 
 int conflict_find(struct validation *validation, struct base *live)
 {
-    g_autoptr(GTree) conflicts = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
+    g_autoptr(GTree) conflicts = ux_tree_new(g_free);
     g_autoptr(GHashTable) databases = ux_table_new(NULL);
     g_autoptr(GHashTable) trees = ux_table_new(NULL);
     OWNED(openers) openers = openers_new();
@@ -362,9 +362,8 @@ int conflict_find(struct validation *validation, struct base *live)
     while (judge.again && image->root)
         TRY(judge_all(&judge));
     conflict_git_report(&judge);
-    for (GTreeNode *each = g_tree_node_first(conflicts); each; each = g_tree_node_next(each)) {
-        g_autofree char *path = ux_path_between(image->home, g_tree_node_key(each));
-        const struct report *report = g_tree_node_value(each);
+    EACH_PAIR (whole, const struct report, report, conflicts) {
+        g_autofree char *path = ux_path_between(image->home, whole);
 
         ux_commit_result_add_conflict(validation->result, path, report->reason, report->kind);
     }

@@ -61,7 +61,7 @@ static int find_undone(struct validation *validation)
     uint64_t oldest, last;
 
     TRY(revision_range(store, &oldest, &last));
-    validation->undone = g_ptr_array_new_with_free_func((GDestroyNotify)g_variant_unref);
+    validation->undone = ux_list_of(g_variant_unref);
     validation->written = ux_table_new(NULL);
     for (uint64_t revision = is_undo ? first : last; revision >= MAX(first, oldest); revision--) {
         g_autoptr(GVariant) record = NULL;
@@ -114,21 +114,18 @@ void conflict_git_report(struct judge *judge)
 {
     const struct git_outcome *outcome = judge->validation->outcome;
     struct ux_commit_result *result = judge->validation->result;
-    g_autoptr(GPtrArray) given_up = ux_table_values(outcome->given_up);
     g_autoptr(GHashTable) yielded = g_hash_table_new(g_str_hash, g_str_equal);
 
-    for (GTreeNode *each = g_tree_node_first(outcome->conflicts); each;
-         each = g_tree_node_next(each)) {
-        const struct git_conflict *conflict = g_tree_node_value(each);
-        const struct report *own = g_tree_lookup(judge->conflicts, g_tree_node_key(each));
+    EACH_PAIR (path, const struct git_conflict, conflict, outcome->conflicts) {
+        const struct report *own = g_tree_lookup(judge->conflicts, path);
 
         if (!own || own->kind == UX_CONFLICT_CHANGED)
-            judge_report(judge, g_tree_node_key(each), conflict->reason,
+            judge_report(judge, path, conflict->reason,
                          conflict->kind == UX_CONFLICT_CHANGED ? 0 : CONFLICT_ONLY_THEIRS);
     }
-    for (unsigned i = 0; result->yielded && i < result->yielded->len; i++)
-        g_hash_table_add(yielded, result->yielded->pdata[i]);
-    EACH (const char, path, given_up) {
+    EACH (char, path, result->yielded)
+        g_hash_table_add(yielded, path);
+    EACH_VALUE (const char, path, outcome->given_up) {
         g_autofree char *shown = ux_path_between(judge->image->home, path);
 
         if (!g_hash_table_contains(yielded, shown))

@@ -3,10 +3,8 @@
 
 #include "ux/scope.h"
 
-static void conflict_free(void *pointer)
+static void conflict_free(struct ux_conflict *conflict)
 {
-    struct ux_conflict *conflict = pointer;
-
     g_free(conflict->path);
     g_free(conflict->reason);
     g_free(conflict);
@@ -15,10 +13,9 @@ static void conflict_free(void *pointer)
 bool ux_commit_result_has_conflict(const struct ux_commit_result *result,
                                    enum ux_conflict_kind kind)
 {
-    if (result->conflicts)
-        EACH (const struct ux_conflict, conflict, result->conflicts)
-            if (conflict->kind == kind)
-                return true;
+    EACH (const struct ux_conflict, conflict, result->conflicts)
+        if (conflict->kind == kind)
+            return true;
     return false;
 }
 
@@ -28,7 +25,7 @@ void ux_commit_result_add_conflict(struct ux_commit_result *result, const char *
     struct ux_conflict conflict = {g_strdup(path), g_strdup(reason), kind};
 
     if (!result->conflicts)
-        result->conflicts = g_ptr_array_new_with_free_func(conflict_free);
+        result->conflicts = ux_list_of(conflict_free);
     g_ptr_array_add(result->conflicts, g_memdup2(&conflict, sizeof conflict));
 }
 

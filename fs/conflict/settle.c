@@ -28,8 +28,7 @@ static void move_origins(struct image *image, struct image_node *node, const cha
 {
     g_hash_table_remove(image->origins, from);
     g_hash_table_replace(image->origins, g_strdup(to), node);
-    g_free(node->staged.origin);
-    node->staged.origin = g_strdup(to);
+    ux_replace(&node->staged.origin, g_strdup(to));
     if (!node->names)
         return;
     EACH_IN_TREE (struct image_name, name, node->names) {
@@ -92,9 +91,7 @@ void settle_for_workspace(struct image *image, struct image_name *name)
 
 void settle_make_new(struct image *image, struct image_node *directory)
 {
-    g_autoptr(GPtrArray) names = ux_tree_values(directory->names);
-
-    EACH (struct image_name, name, names) {
+    EACH_VALUE (struct image_name, name, directory->names) {
         if (!name->node || image_is_idle_link(name))
             remove_name(name);
         else if (name->node->names && image_is_in_place(name))
@@ -126,8 +123,7 @@ static int copy_entries(struct image *image, struct image_node *directory)
     g_autoptr(GHashTable) set = ux_table_new(NULL);
 
     TRY(tree_names(image, &version, set));
-    g_autoptr(GPtrArray) names = ux_table_values(set);
-    EACH (const char, each, names) {
+    EACH_VALUE (const char, each, set) {
         struct image_name *name = g_tree_lookup(directory->names, each);
         AUTO(tree_version_clear) struct version child = {0};
 

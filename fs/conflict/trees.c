@@ -57,9 +57,8 @@ static bool entries_can_be_ours(struct judge *judge, const char *directory,
     if (node)
         EACH_IN_TREE (struct image_name, name, node->names)
             g_hash_table_add(names, g_strdup(name->name));
-    g_autoptr(GPtrArray) all = ux_table_values(names);
 
-    EACH (const char, each, all) {
+    EACH_VALUE (const char, each, names) {
         g_autofree char *path = ux_path_join(directory, each);
         if (!can_be_ours(judge, path, node ? g_tree_lookup(node->names, each) : NULL, is_displaced))
             return false;
@@ -201,11 +200,7 @@ static void give_up(struct judge *judge, const char *tree, struct image_name *na
 
 void trees_give_up(struct judge *judge)
 {
-    GHashTableIter each;
-    void *tree, *winner;
-
-    g_hash_table_iter_init(&each, judge->trees);
-    while (g_hash_table_iter_next(&each, &tree, &winner)) {
+    EACH_IN_TABLE (const char, tree, void, winner, judge->trees) {
         struct image_name *name = image_name_at(judge->image, tree);
 
         if (name && GPOINTER_TO_INT(winner) == THEIRS)

@@ -18,30 +18,13 @@ static const char *const *items_of(const GPtrArray *array)
     return array ? UX_STRV(array) : NULL;
 }
 
-/* Each item is an object, since a bare string has no place for bytes that are not UTF-8. */
-static json_t *encode_list(const char *const *items, const char *key)
-{
-    json_t *array = json_array();
-
-    for (; items && *items; items++) {
-        json_t *object = json_object();
-        ux_json_set_bytes(object, key, *items);
-        json_array_append_new(array, object);
-    }
-    return array;
-}
-
 json_t *ux_json_conflicts(const struct ux_commit_result *result)
 {
     json_t *array = json_array();
 
-    for (unsigned i = 0; result->conflicts && i < result->conflicts->len; i++) {
-        const struct ux_conflict *conflict = result->conflicts->pdata[i];
-        json_t *object = json_object();
-        ux_json_set_bytes(object, "path", conflict->path);
-        ux_json_set_bytes(object, "reason", conflict->reason);
-        json_array_append_new(array, object);
-    }
+    EACH (const struct ux_conflict, conflict, result->conflicts)
+        json_array_append_new(
+            array, ux_json_object("path", conflict->path, "reason", conflict->reason, NULL));
     return array;
 }
 
@@ -59,7 +42,7 @@ json_t *ux_json_git(const char *const *lines)
 void ux_json_add_notes(json_t *object, const struct ux_commit_result *result)
 {
     json_object_set_new(object, "stale_inputs",
-                        encode_list(items_of(result->stale_inputs), "path"));
+                        ux_json_list(items_of(result->stale_inputs), "path"));
     json_object_set_new(object, "given_up", json_integer(result->given_up));
     json_object_set_new(object, "git", ux_json_git(items_of(result->git)));
 }
@@ -68,14 +51,9 @@ static json_t *encode_reasons(GPtrArray *reasons)
 {
     json_t *array = json_array();
 
-    for (unsigned i = 0; reasons && i < reasons->len; i++) {
-        const struct ux_reason *each = reasons->pdata[i];
-        json_t *object = json_object();
-        ux_json_set_bytes(object, "action", each->action);
-        ux_json_set_bytes(object, "target", each->target);
-        ux_json_set_bytes(object, "reason", each->reason);
-        json_array_append_new(array, object);
-    }
+    EACH (const struct ux_reason, each, reasons)
+        json_array_append_new(array, ux_json_object("action", each->action, "target", each->target,
+                                                    "reason", each->reason, NULL));
     return array;
 }
 
@@ -111,8 +89,8 @@ void control_encode_result(json_t *object, const struct ux_commit_result *result
         json_pack("{s:I, s:I, s:b, s:b, s:b, s:o, s:o}", "changes", (json_int_t)result->changes,
                   "merged", (json_int_t)result->merged, "has_rest", result->has_rest,
                   "fits_a_branch", result->fits_a_branch, "unseen", result->review.is_unseen,
-                  "yielded", encode_list(items_of(result->yielded), "path"), "git_lines",
-                  encode_list(items_of(result->git), "line")));
+                  "yielded", ux_json_list(items_of(result->yielded), "path"), "git_lines",
+                  ux_json_list(items_of(result->git), "line")));
 }
 
 static const char *bytes_of(json_t *object, const char *key)
@@ -122,19 +100,13 @@ static const char *bytes_of(json_t *object, const char *key)
 
 static void decode_reasons(json_t *array, GPtrArray **reasons)
 {
-    json_t *each;
-    size_t i;
-
-    json_array_foreach (array, i, each)
+    EACH_JSON (each, array)
         marks_add_reason(reasons, bytes_of(each, "action"), bytes_of(each, "target"),
                          bytes_of(each, "reason"));
 }
 
 void control_decode_result(json_t *object, struct ux_commit_result *result)
 {
-    json_t *each;
-    size_t i;
-
     result->revision = ux_json_number(object, "revision");
     result->changes = ux_json_number(object, "changes");
     result->merged = ux_json_number(object, "merged");
@@ -147,13 +119,13 @@ void control_decode_result(json_t *object, struct ux_commit_result *result)
     g_strlcpy(result->review.digest, ux_json_text(object, "digest"), UX_DIGEST_SIZE);
     decode_reasons(json_object_get(object, "violations"), &result->review.violations);
     decode_reasons(json_object_get(object, "holds"), &result->review.holds);
-    json_array_foreach (json_object_get(object, "yielded"), i, each)
+    EACH_JSON (each, json_object_get(object, "yielded"))
         ux_commit_result_add_yielded(result, bytes_of(each, "path"));
-    json_array_foreach (json_object_get(object, "git_lines"), i, each)
+    EACH_JSON (each, json_object_get(object, "git_lines"))
         ux_commit_result_add_git(result, bytes_of(each, "line"));
-    json_array_foreach (json_object_get(object, "stale_inputs"), i, each)
+    EACH_JSON (each, json_object_get(object, "stale_inputs"))
         ux_commit_result_add_stale_input(result, bytes_of(each, "path"));
-    json_array_foreach (json_object_get(object, "conflicts"), i, each)
+    EACH_JSON (each, json_object_get(object, "conflicts"))
         ux_commit_result_add_conflict(
             result, bytes_of(each, "path"), bytes_of(each, "reason"),
             MAX(ux_text_find(ux_json_text(each, "kind"), conflict_kinds), 0));
@@ -170,9 +142,9 @@ json_t *control_encode_commit(const struct ux_commit_options *options,
     };
     json_t *actions = json_array();
     json_t *params = json_pack("{s:o, s:o, s:o, s:b, s:b, s:b, s:I, s:o}", "ours",
-                               encode_list(options->ours, "path"), "theirs",
-                               encode_list(options->theirs, "path"), "paths",
-                               encode_list(options->paths, "path"), "swap", options->swap, "merge",
+                               ux_json_list(options->ours, "path"), "theirs",
+                               ux_json_list(options->theirs, "path"), "paths",
+                               ux_json_list(options->paths, "path"), "swap", options->swap, "merge",
                                options->merge, "skips_queue", after_commit->skips_queue, "task",
                                (json_int_t)after_commit->task, "host_actions", actions);
 
@@ -182,10 +154,9 @@ json_t *control_encode_commit(const struct ux_commit_options *options,
     if (checked)
         json_object_set_new(params, "checked",
                             json_pack("[s, I]", checked->digest, (json_int_t)checked->revision));
-    if (after_commit->host_actions)
-        EACH (const struct ux_host_action, action, after_commit->host_actions)
-            json_array_append_new(actions, json_pack("[s, s, s, b]", action->verb, action->target,
-                                                     action->ticket, action->is_scripted));
+    EACH (const struct ux_host_action, action, after_commit->host_actions)
+        json_array_append_new(actions, json_pack("[s, s, s, b]", action->verb, action->target,
+                                                 action->ticket, action->is_scripted));
     return params;
 }
 
@@ -212,10 +183,8 @@ static int decode_host_actions(json_t *array, GPtrArray *actions)
 {
     struct ux_host_action action;
     int is_scripted;
-    json_t *each;
-    size_t i;
 
-    json_array_foreach (array, i, each) {
+    EACH_JSON (each, array) {
         if (json_unpack(each, "[s, s, s, b]", &action.verb, &action.target, &action.ticket,
                         &is_scripted) < 0)
             return refuse_malformed("host_actions");

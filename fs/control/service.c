@@ -178,18 +178,15 @@ static void on_connecting(void *context)
     if (fd < 0)
         return;
 
-    struct connection *connection = g_new(struct connection, 1);
-    *connection = (struct connection){.service = service, .fd = fd};
+    struct connection *connection = NEW(connection, .service = service, .fd = fd);
     connection->call = (struct ux_rpc_call){service->options.context, .result = json_object()};
     connection->source = (struct ux_loop_source){service->source.loop, on_readable, connection};
     g_ptr_array_add(service->connections, connection);
     ux_loop_watch(&connection->source, fd, POLLIN);
 }
 
-static void connection_free(void *pointer)
+static void connection_free(struct connection *connection)
 {
-    struct connection *connection = pointer;
-
     release(&connection->call);
     ux_rpc_message_clear(&connection->call.request);
     json_decref(connection->call.result);
@@ -204,7 +201,7 @@ struct ux_rpc_service *ux_rpc_serve(struct ux_loop *loop, int listener,
     struct ux_rpc_service *service = g_new(struct ux_rpc_service, 1);
 
     *service = (struct ux_rpc_service){options, listener, {loop, on_connecting, service}};
-    service->connections = g_ptr_array_new_with_free_func(connection_free);
+    service->connections = ux_list_of(connection_free);
     ux_loop_watch(&service->source, listener, POLLIN);
     return service;
 }

@@ -15,7 +15,7 @@ struct baselines {
 
 struct baselines *baselines_new(const struct image *image)
 {
-    return g_memdup2(&(struct baselines){image, git_trees_new()}, sizeof(struct baselines));
+    return NEW(baselines, image, git_trees_new());
 }
 
 void baselines_free(struct baselines *baselines)

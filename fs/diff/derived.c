@@ -47,10 +47,8 @@ struct derived {
 
 struct derived *derived_new(const char *workspace)
 {
-    const struct derived derived = {g_strdup(workspace), git_trees_new(), ux_table_new(NULL),
-                                    ux_table_new(NULL)};
-
-    return g_memdup2(&derived, sizeof derived);
+    return NEW(derived, g_strdup(workspace), git_trees_new(), ux_table_new(NULL),
+               ux_table_new(NULL));
 }
 
 void derived_free(struct derived *derived)
@@ -190,8 +188,7 @@ char *derived_find_tree(struct derived *derived, const char *path, bool is_direc
     while (is_in_output(derived, directory, true, true)) {
         if (derived_is_cache(directory))
             return NULL;
-        g_free(tree);
-        tree = directory;
+        ux_replace(&tree, directory);
         directory = g_path_get_dirname(tree);
     }
     return g_steal_pointer(&tree);

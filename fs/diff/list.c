@@ -19,9 +19,9 @@ static void version_free(void *version)
 static struct version *add(struct lister *lister, GHashTable *set, const char *path,
                            const struct attr *attr, const char *origin)
 {
-    struct version *version = g_new(struct version, 1);
+    struct version *version =
+        NEW(version, .path = g_strdup(path), .attr = *attr, .origin = g_strdup(origin));
 
-    *version = (struct version){.path = g_strdup(path), .attr = *attr, .origin = g_strdup(origin)};
     g_ptr_array_add(lister->changes->versions, version);
     g_hash_table_insert(set, version->path, version);
     return version;
@@ -191,7 +191,7 @@ static bool same_xattrs(const struct lister *lister, const struct version *old,
         return !new->node || !(new->node->staged.changed &ATTR_XATTRS);
     return content_xattrs(old->node, lister->base, old->origin, &before) == 0 &&
            content_xattrs(new->node, lister->base, new->origin, &after) == 0 &&
-           xattrs_equal(before, after);
+           ux_bytes_equal(before, after);
 }
 
 /* Whether two entries of one type differ in more than their times. */
@@ -218,9 +218,8 @@ static bool differ(const struct lister *lister, const struct version *old,
 static struct change *list(struct lister *lister, char status, struct version *old,
                            struct version *new)
 {
-    struct change *change = g_new(struct change, 1);
+    struct change *change = NEW(change, .shown.status = status, .old = old, .new = new);
 
-    *change = (struct change){.shown.status = status, .old = old, .new = new};
     g_ptr_array_add(lister->changes->list, change);
     return change;
 }
@@ -340,11 +339,8 @@ void diff_finish_list(struct ux_changes *changes)
 
 struct lister diff_lister_begin(struct image *image)
 {
-    struct ux_changes changes = {image, g_ptr_array_new_with_free_func(version_free),
-                                 ux_list_new()};
-
-    return (struct lister){g_memdup2(&changes, sizeof changes), image->base,
-                           g_hash_table_new(g_str_hash, g_str_equal),
+    return (struct lister){NEW(ux_changes, image, ux_list_of(version_free), ux_list_new()),
+                           image->base, g_hash_table_new(g_str_hash, g_str_equal),
                            g_hash_table_new(g_str_hash, g_str_equal)};
 }
 

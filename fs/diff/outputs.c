@@ -22,10 +22,8 @@ struct outputs {
     bool has_variable_target;
 };
 
-static void pattern_rule_free(void *pointer)
+static void pattern_rule_free(struct pattern_rule *rule)
 {
-    struct pattern_rule *rule = pointer;
-
     g_free(rule->target);
     g_free(rule->source);
     g_free(rule);
@@ -33,15 +31,8 @@ static void pattern_rule_free(void *pointer)
 
 struct outputs *outputs_new(const struct image *image, struct base *live, struct derived *derived)
 {
-    const struct outputs outputs = {image,
-                                    live,
-                                    derived,
-                                    ux_table_new(NULL),
-                                    ux_table_new(NULL),
-                                    ux_table_new(NULL),
-                                    g_ptr_array_new_with_free_func(pattern_rule_free)};
-
-    return g_memdup2(&outputs, sizeof outputs);
+    return NEW(outputs, image, live, derived, ux_table_new(NULL), ux_table_new(NULL),
+               ux_table_new(NULL), ux_list_of(pattern_rule_free));
 }
 
 void outputs_free(struct outputs *outputs)
@@ -75,9 +66,9 @@ static void read_rule(struct outputs *outputs, const char *directory, char *line
         if (!strchr(word, '%')) {
             g_hash_table_add(outputs->targets, g_canonicalize_filename(word, directory));
         } else if (source && strchr(source, '%') && outputs->patterns->len < MOST_PATTERNS) {
-            const struct pattern_rule rule = {g_canonicalize_filename(word, directory),
-                                              g_canonicalize_filename(source, directory)};
-            g_ptr_array_add(outputs->patterns, g_memdup2(&rule, sizeof rule));
+            g_ptr_array_add(outputs->patterns,
+                            NEW(pattern_rule, g_canonicalize_filename(word, directory),
+                                g_canonicalize_filename(source, directory)));
         }
     }
 }

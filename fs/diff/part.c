@@ -362,7 +362,7 @@ int part_select(struct image *image, const char *const *paths, struct stage_batc
     g_autoptr(GHashTable) gone = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) left = g_ptr_array_new();
-    g_autoptr(GPtrArray) databases = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    g_autoptr(GPtrArray) databases = ux_list_of(g_strfreev);
     g_autoptr(GPtrArray) repositories = ux_list_new();
     g_autoptr(GHashTable) all = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) ancestors = ux_table_new(NULL);

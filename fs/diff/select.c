@@ -18,10 +18,10 @@ struct selector {
     GPtrArray *chosen;
 };
 
-static void node_free(void *pointer)
+static void node_free(struct path_node *node)
 {
-    g_ptr_array_unref(((struct path_node *)pointer)->below);
-    g_free(pointer);
+    g_ptr_array_unref(node->below);
+    g_free(node);
 }
 
 static struct path_node *node_at(struct selector *selector, const char *path)
@@ -33,8 +33,7 @@ static struct path_node *node_at(struct selector *selector, const char *path)
     char *key = g_strdup(path);
     g_autofree char *above = g_path_get_dirname(path);
 
-    node = g_new(struct path_node, 1);
-    *node = (struct path_node){key, g_ptr_array_new(), .is_directory = true};
+    node = NEW(path_node, key, g_ptr_array_new(), .is_directory = true);
     g_hash_table_insert(selector->nodes, key, node);
     if (path[1])
         g_ptr_array_add(node_at(selector, above)->below, node);

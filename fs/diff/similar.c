@@ -26,10 +26,8 @@ struct candidate {
     double likeness; /* that number, as a share of both samples */
 };
 
-static void candidate_free(void *pointer)
+static void candidate_free(struct candidate *candidate)
 {
-    struct candidate *candidate = pointer;
-
     if (candidate->signature)
         libgit2_api.hashsig_free(candidate->signature);
     g_array_unref(candidate->sample);
@@ -38,7 +36,7 @@ static void candidate_free(void *pointer)
 
 static GPtrArray *find_candidates(struct ux_changes *changes, char status)
 {
-    GPtrArray *found = g_ptr_array_new_with_free_func(candidate_free);
+    GPtrArray *found = ux_list_of(candidate_free);
 
     EACH (struct change, change, changes->list) {
         const struct attr *attr = &(change->new ?: change->old)->attr;
@@ -47,17 +45,9 @@ static GPtrArray *find_candidates(struct ux_changes *changes, char status)
             attr->size > SIMILAR_MAX)
             continue;
 
-        const struct candidate candidate = {change, found->len,
-                                            .sample = g_array_new(false, false, sizeof(uint32_t))};
-        g_ptr_array_add(found, g_memdup2(&candidate, sizeof candidate));
+        g_ptr_array_add(found, NEW(candidate, change, found->len, .sample = ux_array_of(uint32_t)));
     }
     return found;
-}
-
-static int compare_hashes(const void *a, const void *b)
-{
-    const uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
-    return (first > second) - (first < second);
 }
 
 /* Lines that libgit2 finds equal hash alike: indentation and carriage returns are left out. */
@@ -86,7 +76,7 @@ static void hash_lines(const char *text, size_t size, GArray *hashes)
 static void describe(struct ux_changes *changes, struct candidate *candidate)
 {
     AUTO(content_close) struct content content = CONTENT_NONE;
-    g_autoptr(GArray) hashes = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) hashes = ux_array_of(uint32_t);
     const struct change *change = candidate->change;
 
     if (diff_version_load(changes, change->new ?: change->old, &content) < 0)
@@ -97,7 +87,7 @@ static void describe(struct ux_changes *changes, struct candidate *candidate)
                                    GIT_HASHSIG_SMART_WHITESPACE) < 0)
         return;
     hash_lines(text, content.size, hashes);
-    g_array_sort(hashes, compare_hashes);
+    g_array_sort(hashes, ux_compare_uint32);
     for (unsigned i = 0; i < hashes->len && candidate->sample->len < SAMPLE_MAX; i++) {
         const uint32_t *hash = &g_array_index(hashes, uint32_t, i);
 

@@ -57,7 +57,7 @@ static bool send_notices(struct session *session)
     LOCKED(&session->notifier.sending);
     g_autoptr(GArray) retries = session->notifier.retries;
 
-    session->notifier.retries = g_array_new(false, false, sizeof(struct view_notice));
+    session->notifier.retries = ux_array_of(struct view_notice);
     view_lock(session->view);
     g_autoptr(GArray) notices = view_take_notices(session->view);
     session->notifier.taken++;
@@ -123,7 +123,7 @@ int notifier_start(struct session *session)
     struct notifier *notifier = &session->notifier;
 
     notifier->stop = TRY(SYS(eventfd(0, EFD_CLOEXEC)));
-    notifier->retries = g_array_new(false, false, sizeof(struct view_notice));
+    notifier->retries = ux_array_of(struct view_notice);
     g_mutex_init(&notifier->sending);
     notifier->thread = g_thread_new("notifier", notify, session);
     return 0;

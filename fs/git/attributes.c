@@ -23,10 +23,8 @@ struct attributes {
     GHashTable *macros;              /* name -> its words */
 };
 
-static void attribute_line_free(void *pointer)
+static void attribute_line_free(struct attribute_line *line)
 {
-    struct attribute_line *line = pointer;
-
     g_clear_pointer(&line->pattern, git_rules_free);
     g_free(line->macro);
     g_strfreev(line->words);
@@ -76,7 +74,7 @@ static GPtrArray *add_attributes(GPtrArray *lines, GBytes *file)
 
 static GPtrArray *parse_attributes(GBytes *file)
 {
-    return add_attributes(g_ptr_array_new_with_free_func(attribute_line_free), file);
+    return add_attributes(ux_list_of(attribute_line_free), file);
 }
 
 static GPtrArray *attributes_in(struct attributes *all, const char *directory)
@@ -115,7 +113,7 @@ struct attributes *attributes_new(const char *work_tree, const char *git_directo
         .top = work_tree,
         .read = read,
         .context = context,
-        .directories = ux_table_new((GDestroyNotify)g_ptr_array_unref),
+        .directories = ux_table_new(g_ptr_array_unref),
         .overrides = parse_attributes(read(context, git_directory, "info/attributes")),
         .defaults = add_attributes(parse_attributes(read_outside("/etc/gitattributes")),
                                    read_outside(users)),

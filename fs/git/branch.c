@@ -14,10 +14,8 @@ static bool leads_to_target(const struct git_work *work, const char *path)
 /* Removes every row below DIRECTORY, except for those on the way to a target. */
 static void strip(const struct git_work *work, struct image_node *directory)
 {
-    g_autoptr(GPtrArray) rows = ux_tree_values(directory->names);
-
     directory->staged.changed &= ~ATTR_ALL;
-    EACH (struct image_name, row, rows) {
+    EACH_VALUE (struct image_name, row, directory->names) {
         if (image_is_in_place(row) && row->node->names &&
             leads_to_target(work, row->node->staged.origin))
             strip(work, row->node);

@@ -11,10 +11,8 @@ struct setting {
     bool is_heading;
 };
 
-static void setting_free(void *pointer)
+static void setting_free(struct setting *setting)
 {
-    struct setting *setting = pointer;
-
     g_free(setting->section);
     g_free(setting->name);
     g_free(setting->line);
@@ -27,7 +25,7 @@ static void setting_free(void *pointer)
  */
 static GPtrArray *parse(GBytes *file, bool *is_plain)
 {
-    GPtrArray *settings = g_ptr_array_new_with_free_func(setting_free);
+    GPtrArray *settings = ux_list_of(setting_free);
     g_autoptr(GPtrArray) lines = ref_lines(file);
     const char *section = "";
 
@@ -35,10 +33,9 @@ static GPtrArray *parse(GBytes *file, bool *is_plain)
         g_autofree char *bare = g_strstrip(g_strdup(line));
         g_autofree char *key = g_ascii_strdown(
             bare, g_ascii_isalpha(*bare) ? (gssize)strcspn(bare, "= \t") : (gssize)strlen(bare));
-        struct setting *setting = g_new(struct setting, 1);
+        struct setting *setting = NEW(setting, g_strdup(*bare == '[' ? bare : section),
+                                      .line = g_strdup(line), .is_heading = *bare == '[');
 
-        *setting = (struct setting){g_strdup(*bare == '[' ? bare : section), .line = g_strdup(line),
-                                    .is_heading = *bare == '['};
         section = setting->section;
         setting->name = g_strconcat(section, " ", setting->is_heading ? "" : key, NULL);
         g_ptr_array_add(settings, setting);
@@ -118,11 +115,6 @@ static void merge_theirs(const struct merger *merger, GPtrArray *ours, GPtrArray
     }
 }
 
-static bool same(GBytes *a, GBytes *b)
-{
-    return a && b ? g_bytes_equal(a, b) : a == b;
-}
-
 GBytes *config_merge(GBytes *base, GBytes *ours, GBytes *theirs, bool ours_wins, char **conflict)
 {
     enum {
@@ -133,9 +125,11 @@ GBytes *config_merge(GBytes *base, GBytes *ours, GBytes *theirs, bool ours_wins,
                          other = parse(theirs, &is_plain), lines = g_ptr_array_new();
 
     *conflict = NULL;
-    if (same(base, theirs) || same(base, ours) || !is_plain || own->len > MOST_LINES) {
-        const bool both = !same(base, theirs) && !same(base, ours) && !same(ours, theirs);
-        GBytes *chosen = same(base, theirs) || (both && ours_wins) ? ours : theirs;
+    if (ux_bytes_equal(base, theirs) || ux_bytes_equal(base, ours) || !is_plain ||
+        own->len > MOST_LINES) {
+        const bool both = !ux_bytes_equal(base, theirs) && !ux_bytes_equal(base, ours) &&
+                          !ux_bytes_equal(ours, theirs);
+        GBytes *chosen = ux_bytes_equal(base, theirs) || (both && ours_wins) ? ours : theirs;
 
         *conflict = both ? g_strdup("file") : NULL;
         return chosen ? g_bytes_ref(chosen) : g_bytes_new(NULL, 0);
@@ -156,23 +150,6 @@ GBytes *config_merge(GBytes *base, GBytes *ours, GBytes *theirs, bool ours_wins,
         g_hash_table_insert(third, setting->name, g_strdup(""));
     }
     return ref_join_lines(lines);
-}
-
-char *config_find(GBytes *file, const char *key)
-{
-    g_autoptr(GPtrArray) settings = parse(file, &(bool){true});
-    const size_t dot = strcspn(key, ".");
-    g_autofree char *name = g_strdup_printf("[%.*s] %s", (int)dot, key, key + dot + 1);
-    const char *line = NULL;
-
-    EACH (const struct setting, setting, settings)
-        if (g_ascii_strcasecmp(setting->name, name) == 0)
-            line = setting->line;
-    if (!line || !strchr(line, '='))
-        return line ? g_strdup("true") : NULL;
-
-    g_autofree char *value = g_strstrip(g_strdup(strchr(line, '=') + 1));
-    return *value == '"' ? g_shell_unquote(value, NULL) : g_strcompress(value);
 }
 
 static void drop_sections(GBytes **file, GPtrArray *settings, GHashTable *sections)

@@ -14,9 +14,6 @@
  */
 GBytes *config_merge(GBytes *base, GBytes *ours, GBytes *theirs, bool ours_wins, char **conflict);
 
-/* The last value of KEY, or NULL. KEY has no subsection, as in "core.worktree". */
-char *config_find(GBytes *file, const char *key);
-
 /*
  * Returns whether *NEW has a promisor remote that *OLD lacks. If so, replaces both files with
  * copies that lack the settings that git needs to fetch missing objects from that remote, so that a

@@ -50,15 +50,13 @@ enum git_side git_conflict_raise(struct repository *repo, bool cannot_win, const
     struct git_outcome *outcome = &repo->work->outcome;
     enum git_side winner = git_conflict_winner(repo->work, repo->dir->path)
                                ?: git_conflict_winner(repo->work, repo->shown_path);
-    va_list arguments;
 
     if (winner == SIDE_OURS && cannot_win)
         winner = SIDE_NEITHER;
     if (winner == SIDE_THEIRS)
         g_hash_table_add(outcome->given_up, g_strdup(repo->dir->path));
-    va_start(arguments, format);
-    g_autofree char *reason = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *reason = FORMATTED(format);
+
     if (winner == SIDE_NEITHER)
         git_conflict_report(outcome, repo->shown_path, cannot_win, reason);
     else
@@ -68,7 +66,7 @@ enum git_side git_conflict_raise(struct repository *repo, bool cannot_win, const
 
 static bool merge_text(struct repository *repo, const struct item sides[SIDES], struct item *ret)
 {
-    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_autoptr(GPtrArray) texts = ux_list_of(g_bytes_unref);
 
     for (enum git_side side = 0; side < SIDES; side++) {
         GBytes *text = S_ISREG(sides[side].mode)

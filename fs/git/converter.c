@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "git/attributes.h"
-#include "git/config.h"
 #include "git/format/ignore.h"
 #include "git/format/rules.h"
+#include "git/format/settings.h"
 #include "git/program.h"
 
 struct converter {
@@ -41,7 +41,8 @@ static char *find_new_setting(struct gitdir *dir, const char *key)
         gitdir_read(dir, SIDE_BASE, "config", &base) < 0 ||
         gitdir_read(dir, SIDE_OURS, "config", &ours) < 0)
         return NULL;
-    g_autofree char *old = config_find(base, key), *new = config_find(ours, key);
+    g_autofree char *old = git_settings_find(base, key).text,
+                    *new = git_settings_find(ours, key).text;
 
     return g_strcmp0(old, new) != 0 ? g_steal_pointer(&new) : NULL;
 }
@@ -69,15 +70,13 @@ static GBytes *read_rules(const void *context, const char *directory, const char
 
 struct converter *converter_new(struct repository *repo)
 {
-    struct converter *converter = g_new(struct converter, 1);
+    struct converter *converter =
+        NEW(converter, repo, g_hash_table_new(g_str_hash, g_str_equal), .on_disk = git_trees_new(),
+            .trusts_modes = is_turned_on(repo, "core.filemode", true),
+            .has_links = is_turned_on(repo, "core.symlinks", true),
+            .has_autocrlf = is_turned_on(repo, "core.autocrlf", false));
 
-    *converter = (struct converter){repo,
-                                    g_hash_table_new(g_str_hash, g_str_equal),
-                                    .on_disk = git_trees_new(),
-                                    .trusts_modes = is_turned_on(repo, "core.filemode", true),
-                                    .has_links = is_turned_on(repo, "core.symlinks", true),
-                                    .has_autocrlf = is_turned_on(repo, "core.autocrlf", false)};
-    converter->ignores = ux_table_new((GDestroyNotify)git_rules_free);
+    converter->ignores = ux_table_new(git_rules_free);
     EACH (const struct change, change, repo->work->edits->list)
         if (change->new != NULL && g_str_has_prefix(ux_path_name(change->new->path), ".git"))
             g_hash_table_insert(converter->written, change->new->path, change->new);

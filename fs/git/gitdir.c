@@ -353,12 +353,7 @@ int gitdir_read(struct gitdir *dir, enum git_side side, const char *name, GBytes
 
 const char *gitdir_find_stale(struct gitdir *dir)
 {
-    GHashTableIter each;
-    const struct attr *seen;
-    const char *name;
-
-    g_hash_table_iter_init(&each, dir->seen);
-    while (g_hash_table_iter_next(&each, (void **)&name, (void **)&seen)) {
+    EACH_IN_TABLE (const char, name, const struct attr, seen, dir->seen) {
         const char *own = name + git_checkout_length(name);
         struct attr now;
 

@@ -14,10 +14,8 @@ struct gittree_cache {
 
 struct gittree_cache *gittree_cache_new(struct objects *objects)
 {
-    const struct gittree_cache trees = {objects, oid_table_new((GDestroyNotify)g_tree_unref),
-                                        oid_table_new(NULL)};
-
-    return g_memdup2(&trees, sizeof trees);
+    return NEW(gittree_cache, objects, oid_table_new((GDestroyNotify)g_tree_unref),
+               oid_table_new(NULL));
 }
 
 void gittree_cache_free(struct gittree_cache *trees)
@@ -25,12 +23,6 @@ void gittree_cache_free(struct gittree_cache *trees)
     g_hash_table_unref(trees->listings);
     g_hash_table_unref(trees->whole);
     g_free(trees);
-}
-
-/* A listing has a struct item by name. A directory's name ends with a slash, as git sorts them. */
-static GTree *listing_new(void)
-{
-    return g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
 }
 
 static void listing_put(GTree *listing, const char *name, const struct item *item)
@@ -58,7 +50,7 @@ static void listing_remove(GTree *listing, const char *name)
 
 static int listing_read(struct gittree_cache *trees, const git_oid *id, GTree **ret)
 {
-    g_autoptr(GTree) listing = listing_new();
+    g_autoptr(GTree) listing = ux_tree_new(g_free);
     g_autoptr(GBytes) bytes = oid_is_zero(id)
                                   ? g_bytes_new(NULL, 0)
                                   : git_objects_read_as(trees->objects, id, GIT_OBJECT_TREE);
@@ -93,10 +85,7 @@ static struct item listing_write(struct gittree_cache *trees, GTree *listing, bo
         return nothing;
     GString *text = g_string_new(NULL);
 
-    for (GTreeNode *each = g_tree_node_first(listing); each; each = g_tree_node_next(each)) {
-        const struct item *item = g_tree_node_value(each);
-        const char *name = g_tree_node_key(each);
-
+    EACH_PAIR (name, const struct item, item, listing) {
         g_string_append_printf(text, "%o %.*s%c", item->mode, (int)strcspn(name, "/"), name, '\0');
         g_string_append_len(text, (const char *)item->id.id, OID_SIZE);
     }
@@ -106,10 +95,9 @@ static struct item listing_write(struct gittree_cache *trees, GTree *listing, bo
 
 struct item gittree_find(struct gittree_cache *trees, const git_oid *tree, const char *path)
 {
-    g_auto(GStrv) names = g_strsplit(path, "/", -1);
     struct item item = {MODE_TREE, *tree};
 
-    for (char **name = names; *name; name++) {
+    EACH_PIECE (name, path, "/") {
         GTree *listing = g_hash_table_lookup(trees->listings, &item.id);
 
         if (item.mode != MODE_TREE)
@@ -119,7 +107,7 @@ struct item gittree_find(struct gittree_cache *trees, const git_oid *tree, const
                 return nothing;
             g_hash_table_insert(trees->listings, g_memdup2(&item.id, sizeof item.id), listing);
         }
-        item = listing_get(listing, *name);
+        item = listing_get(listing, name);
     }
     return item;
 }
@@ -130,10 +118,9 @@ static GTree *differing_keys(GTree *first, GTree *second)
     GTree *keys = g_tree_new_with_data(ux_compare_keys, NULL), *both[] = {first, second};
 
     for (int side = 0; side < 2; side++)
-        for (GTreeNode *each = g_tree_node_first(both[side]); each; each = g_tree_node_next(each))
-            if (!item_equal(g_tree_node_value(each),
-                            g_tree_lookup(both[!side], g_tree_node_key(each)) ?: &nothing))
-                g_tree_insert(keys, g_tree_node_key(each), g_tree_node_key(each));
+        EACH_PAIR (key, const struct item, item, both[side])
+            if (!item_equal(item, g_tree_lookup(both[!side], key) ?: &nothing))
+                g_tree_insert(keys, (char *)key, (char *)key);
     return keys;
 }
 
@@ -292,10 +279,9 @@ static bool ensure(struct gittree_cache *trees, const git_oid *tree, const git_o
     if (g_tree_nnodes(listing) > 0 && !git_objects_ensure(trees->objects, tree))
         return false;
     if (listing_read(trees, known, &old) < 0)
-        old = listing_new();
-    for (GTreeNode *each = g_tree_node_first(listing); each; each = g_tree_node_next(each)) {
-        const struct item *item = g_tree_node_value(each),
-                          *was = g_tree_lookup(old, g_tree_node_key(each)) ?: &nothing;
+        old = ux_tree_new(g_free);
+    EACH_PAIR (key, const struct item, item, listing) {
+        const struct item *was = g_tree_lookup(old, key) ?: &nothing;
 
         if (item->mode == MODE_TREE ? !ensure(trees, &item->id, &was->id, depth + 1)
                                     : item->mode != MODE_SUBMODULE && !item_equal(item, was) &&

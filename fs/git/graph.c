@@ -24,8 +24,7 @@ struct graph {
 
 struct graph *graph_new(struct objects *objects, struct gittree_cache *trees)
 {
-    const struct graph graph = {objects, trees, oid_table_new(NULL)};
-    return g_memdup2(&graph, sizeof graph);
+    return NEW(graph, objects, trees, oid_table_new(NULL));
 }
 
 void graph_free(struct graph *graph)
@@ -83,7 +82,7 @@ static bool take_id(const char **at, const char *name, git_oid *ret)
 
 static struct commit *parse(struct graph *graph, const git_oid *id, const char *text)
 {
-    g_autoptr(GArray) parents = g_array_new(false, false, sizeof(git_oid));
+    g_autoptr(GArray) parents = ux_array_of(git_oid);
     const char *time = find_time(find_field(text, "committer"));
     git_oid tree, parent;
 

@@ -24,9 +24,7 @@ struct gitindex {
 
 static struct gitindex *index_new(void)
 {
-    const struct gitindex index = {g_array_new(false, false, sizeof(struct index_entry)),
-                                   g_string_chunk_new(1 << 16)};
-    return g_memdup2(&index, sizeof index);
+    return NEW(gitindex, ux_array_of(struct index_entry), g_string_chunk_new(1 << 16));
 }
 
 void index_free(struct gitindex *index)
@@ -245,9 +243,7 @@ static int expand(struct gitindex *index, const struct index_sources *sources)
     g_autoptr(GArray) old = index->entries;
 
     index->entries = g_array_sized_new(false, false, sizeof(struct index_entry), old->len);
-    for (unsigned i = 0; i < old->len; i++) {
-        const struct index_entry *entry = &g_array_index(old, struct index_entry, i);
-
+    EACH_OF (const struct index_entry, entry, old) {
         if (entry->item.mode != MODE_TREE)
             g_array_append_vals(index->entries, entry, 1);
         else if (gittree_diff(sources->trees, &(git_oid){0}, &entry->item.id, add_skipped,
@@ -375,12 +371,12 @@ GPtrArray *index_diff(const struct gitindex *old, const struct gitindex *new)
 
 GTree *index_edits_new(void)
 {
-    return g_tree_new_full(ux_compare_keys, NULL, g_free, (GDestroyNotify)g_array_unref);
+    return ux_tree_new(g_array_unref);
 }
 
 void index_edit(GTree *edits, const char *path, struct index_slot slot)
 {
-    GArray *entries = g_array_new(false, false, sizeof(struct index_entry));
+    GArray *entries = ux_array_of(struct index_entry);
 
     g_tree_replace(edits, g_strdup(path), g_array_append_vals(entries, slot.entries, slot.count));
 }
@@ -390,10 +386,7 @@ struct gitindex *index_apply(const struct gitindex *index, GTree *edits)
     struct gitindex *edited = index_new();
     unsigned at = 0;
 
-    for (GTreeNode *each = g_tree_node_first(edits); each; each = g_tree_node_next(each)) {
-        const char *path = g_tree_node_key(each);
-        const GArray *entries = g_tree_node_value(each);
-
+    EACH_PAIR (path, const GArray, entries, edits) {
         for (const unsigned end = search(index, path); at < end; at++)
             append(edited, *entry_at(index, at));
         take_slot(index, &at, path);

@@ -113,9 +113,8 @@ static enum git_side check_switch(struct repository *repo, const struct checkout
 static bool is_pushed(struct repository *repo, const char *branch)
 {
     g_autofree char *end = g_strconcat("/", ref_shorten(branch), NULL);
-    g_autoptr(GPtrArray) pushed = ux_table_values(repo->pushed);
 
-    EACH (const char, name, pushed)
+    EACH_VALUE (const char, name, repo->pushed)
         if (g_str_has_suffix(name, end))
             return true;
     return false;

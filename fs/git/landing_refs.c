@@ -27,13 +27,9 @@ static void consider_packed(struct repository *repo)
     GHashTable *sides[] = {repository_packed(repo, SIDE_BASE), repository_packed(repo, SIDE_OURS)};
 
     for (int side = 0; side < 2; side++) {
-        GHashTableIter each;
-        const char *name, *value;
-
         if (!sides[side])
             continue;
-        g_hash_table_iter_init(&each, sides[side]);
-        while (g_hash_table_iter_next(&each, (void **)&name, (void **)&value))
+        EACH_IN_TABLE (const char, name, const char, value, sides[side])
             if (!sides[!side] || g_strcmp0(value, g_hash_table_lookup(sides[!side], name)) != 0)
                 consider(repo, name);
     }

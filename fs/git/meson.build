@@ -1,6 +1,6 @@
 # Merges a transaction's changes to git repositories with the workspace's, and takes them back.
 module = {
-    'public': ['hooks.h', 'settings.h', 'torn.h', 'transient.h', 'work.h'],
+    'public': ['hooks.h', 'torn.h', 'transient.h', 'work.h'],
     'sources': files(
         'attributes.c',
         'branch.c',
@@ -36,7 +36,6 @@ module = {
         'reversal.c',
         'reversal_record.c',
         'revert.c',
-        'settings.c',
         'shared.c',
         'staging.c',
         'summary.c',

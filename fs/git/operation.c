@@ -21,8 +21,7 @@ int operation_is_in_progress(struct repository *repo, const struct checkout *che
     struct version directory = tree_find(repo->work->now, checkout->directory);
 
     TRY(tree_names(repo->work->now, &directory, set));
-    g_autoptr(GPtrArray) names = ux_table_values(set);
-    EACH (const char, name, names) {
+    EACH_VALUE (const char, name, set) {
         g_autofree char *path = ux_path_join(checkout->directory, name);
 
         if (git_part_of(name) == GIT_PART_OPERATION &&

@@ -7,8 +7,8 @@ static GPtrArray *moved_names(const struct repository *repo)
 {
     GPtrArray *names = g_ptr_array_new();
 
-    for (GTreeNode *each = g_tree_node_first(repo->moves); each; each = g_tree_node_next(each))
-        g_ptr_array_add(names, g_tree_node_key(each));
+    EACH_KEY (name, repo->moves)
+        g_ptr_array_add(names, (char *)name);
     return names;
 }
 
@@ -66,22 +66,16 @@ static GPtrArray *find_lost(struct repository *repo)
 {
     g_autoptr(GPtrArray) old = g_ptr_array_new(), new = g_ptr_array_new();
 
-    for (GTreeNode *each = g_tree_node_first(repo->now); each; each = g_tree_node_next(each)) {
-        const char *name = g_tree_node_key(each);
-
+    EACH_PAIR (name, const char, value, repo->now)
         if (is_removed(repo, name) || g_tree_lookup(repo->moves, name))
-            graph_add(repo->graph, old, g_tree_node_value(each));
-    }
+            graph_add(repo->graph, old, value);
     if (repo->next_stash)
         repository_add_stash(repo, old, repo->stash);
     if (old->len == 0)
         return g_steal_pointer(&old);
-    for (GTreeNode *each = g_tree_node_first(repo->now); each; each = g_tree_node_next(each)) {
-        const char *name = g_tree_node_key(each);
-
+    EACH_PAIR (name, const char, value, repo->now)
         if (!is_removed(repo, name) && !g_tree_lookup(repo->moves, name))
-            graph_add(repo->graph, new, g_tree_node_value(each));
-    }
+            graph_add(repo->graph, new, value);
     EACH_IN_TREE (const char, value, repo->moves)
         graph_add(repo->graph, new, value);
     repository_add_stash(repo, new, repo->next_stash ?: repo->stash);
@@ -112,10 +106,8 @@ static void preserve_lost(struct repository *repo)
         for (; other && g_tree_lookup(repo->moves, other);
              other = git_output_ref_in_the_way(repo, name))
             g_tree_remove(repo->moves, other); /* a job's ref must not block the new ref */
-        if (other) {
-            g_free(name);
-            name = g_strconcat(GIT_KEPT_REFS "-", commit->hex.text, NULL);
-        }
+        if (other)
+            ux_replace(&name, g_strconcat(GIT_KEPT_REFS "-", commit->hex.text, NULL));
         repository_move(repo, name, repository_hex(repo, commit));
         g_assert(graph_find(repo->graph, repository_next(repo, name)) == commit &&
                  "G2: a commit that would lose its last ref gets a new one");
@@ -170,12 +162,7 @@ static int write_index(struct repository *repo, const struct checkout *checkout)
 
 static int write_objects(struct repository *repo)
 {
-    GHashTableIter each;
-    const git_oid *id;
-    GBytes *file;
-
-    g_hash_table_iter_init(&each, git_objects_generated(repo->objects));
-    while (g_hash_table_iter_next(&each, (void **)&id, (void **)&file)) {
+    EACH_IN_TABLE (const git_oid, id, GBytes, file, git_objects_generated(repo->objects)) {
         const struct oid_text hex = oid_text(id);
         g_autofree char *name = g_strdup_printf("objects/%.2s/%s", hex.text, hex.text + 2);
 

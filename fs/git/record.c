@@ -17,8 +17,8 @@ static uint64_t hash_refs(GTree *refs)
 {
     uint64_t sum = 0;
 
-    for (GTreeNode *each = g_tree_node_first(refs); each; each = g_tree_node_next(each))
-        sum += hash_ref(g_tree_node_key(each), g_tree_node_value(each));
+    EACH_PAIR (name, const char, value, refs)
+        sum += hash_ref(name, value);
     return sum;
 }
 
@@ -96,9 +96,8 @@ static void add_ancestry(struct repository *repo, GVariantDict *record)
 
 static GVariant *encode_checkouts(struct repository *repo)
 {
-    GVariantBuilder list;
+    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" RECORDED_CHECKOUT));
 
-    g_variant_builder_init(&list, G_VARIANT_TYPE("a" RECORDED_CHECKOUT));
     EACH (const struct checkout, checkout, repo->checkouts) {
         const char *before = repository_hex(repo, checkout_commit(repo, checkout, SIDE_THEIRS)),
                    *after = repository_hex(repo, checkout_next_commit(repo, checkout));
@@ -122,11 +121,11 @@ GVariant *git_record_of_repository(struct repository *repo, GBytes *config)
     GVariantDict record;
 
     g_variant_builder_init(&moves, G_VARIANT_TYPE("a(ayayayb)"));
-    for (GTreeNode *each = g_tree_node_first(repo->moves); each; each = g_tree_node_next(each)) {
-        const char *name = g_tree_node_key(each), *old = g_tree_lookup(repo->now, name) ?: "";
+    EACH_PAIR (name, const char, value, repo->moves) {
+        const char *old = g_tree_lookup(repo->now, name) ?: "";
 
-        after += hash_ref(name, g_tree_node_value(each)) - hash_ref(name, old);
-        g_variant_builder_add(&moves, "(^ay^ay^ayb)", name, old, g_tree_node_value(each),
+        after += hash_ref(name, value) - hash_ref(name, old);
+        g_variant_builder_add(&moves, "(^ay^ay^ayb)", name, old, value,
                               g_hash_table_contains(repo->pushed, name));
     }
     begin(&record, repo->work, repo->target->destination, before, after);

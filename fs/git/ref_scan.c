@@ -59,8 +59,7 @@ static void put_checkouts(struct ref_scanner *scanner)
 
     if (S_ISDIR(all.attr.mode))
         tree_names(scanner->image, &all, set);
-    g_autoptr(GPtrArray) names = ux_table_values(set);
-    EACH (const char, name, names) {
+    EACH_VALUE (const char, name, set) {
         g_autofree char *head = g_strconcat("worktrees/", name, "/HEAD", NULL);
         g_autofree char *refs = g_strconcat("worktrees/", name, "/refs", NULL);
 
@@ -75,8 +74,6 @@ GTree *ref_scan(const struct image *image, const char *path, GStringChunk *strin
 {
     struct ref_scanner scanner = {image, path, strings, observer,
                                   g_tree_new_with_data(ux_compare_keys, NULL)};
-    GHashTableIter each;
-    const char *name, *value;
 
     put_file(&scanner, "HEAD");
     put_file(&scanner, "reftable/tables.list");
@@ -88,8 +85,7 @@ GTree *ref_scan(const struct image *image, const char *path, GStringChunk *strin
     g_autoptr(GHashTable) packed = ref_parse_packed(file);
     g_autoptr(GPtrArray) lines = g_hash_table_size(packed) == 0 ? ref_lines(file) : NULL;
 
-    g_hash_table_iter_init(&each, packed);
-    while (g_hash_table_iter_next(&each, (void **)&name, (void **)&value))
+    EACH_IN_TABLE (const char, name, const char, value, packed)
         if (!g_tree_lookup(scanner.refs, name))
             put(&scanner, name, value);
     if (lines && lines->len > 1)

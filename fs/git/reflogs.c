@@ -105,10 +105,9 @@ static bool has_id(struct repository *repo, const struct oid_text *id)
 /* G1: `git fsck` checks the ids in reflogs too. */
 void reflogs_drop_broken(struct repository *repo)
 {
-    g_autoptr(GPtrArray) logs = ux_table_values(repo->logs);
     struct reflog_entry entry;
 
-    EACH (struct log_addition, log, logs) {
+    EACH_VALUE (struct log_addition, log, repo->logs) {
         g_autoptr(GPtrArray) all = log->lines;
 
         log->lines = ux_list_new();

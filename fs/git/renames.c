@@ -51,9 +51,8 @@ static void take_along(struct repository *repo, const struct checkout *checkout,
     AUTO(tree_version_clear) struct version now = tree_find(repo->work->now, path);
 
     if (now.attr.mode)
-        g_hash_table_replace(
-            repo->work->outcome.resolutions, g_steal_pointer(&path),
-            g_memdup2(&(struct git_resolution){true, now.attr}, sizeof(struct git_resolution)));
+        g_hash_table_replace(repo->work->outcome.resolutions, g_steal_pointer(&path),
+                             NEW(git_resolution, true, now.attr));
 }
 
 /* Whether TREE has moved DIRECTORY away. A new directory may have taken its name. */
@@ -88,11 +87,10 @@ static int note_change(void *context, const char *from, const struct item *old,
     if (!is_gone || repository_item(repo, join->theirs, to).mode ||
         !(item_equal(&moved, old) || item_equal(&moved, new)))
         return 0;
-    const struct rename rename = {g_string_chunk_insert(repo->strings, from),
-                                  g_string_chunk_insert(repo->strings, to),
-                                  repository_intern(repo, directory), *old, *new};
 
-    g_ptr_array_add(renames->list, g_memdup2(&rename, sizeof rename));
+    g_ptr_array_add(renames->list, NEW(rename, g_string_chunk_insert(repo->strings, from),
+                                       g_string_chunk_insert(repo->strings, to),
+                                       repository_intern(repo, directory), *old, *new));
     take_along(repo, join->checkout, from);
     return 0;
 }

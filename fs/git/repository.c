@@ -23,10 +23,8 @@ const char *repository_hex(struct repository *repo, const struct commit *commit)
     return commit ? repository_intern(repo, commit->hex.text) : NULL;
 }
 
-static void checkout_free(void *pointer)
+static void checkout_free(struct checkout *checkout)
 {
-    struct checkout *checkout = pointer;
-
     g_free(checkout->directory);
     g_free(checkout->work_tree);
     g_tree_unref(checkout->excluded);
@@ -58,8 +56,8 @@ static void add_checkout(struct repository *repo, const char *head)
                                 head_work_tree(repo->work, own),
                                 .is_removed = !destination,
                                 .read = g_new0(struct gitindex *, SIDES),
-                                .excluded = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free),
-                                .shared = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free)};
+                                .excluded = ux_tree_new(g_free),
+                                .shared = ux_tree_new(g_free)};
 
     g_ptr_array_add(repo->checkouts, g_memdup2(&checkout, sizeof checkout));
     if (checkout.work_tree && (!*prefix || strcmp(checkout.work_tree, repo->work->workspace) == 0))
@@ -110,7 +108,7 @@ int repository_open(struct git_work *work, struct target *target, struct reposit
         .dir = target->dir,
         .shown_path = target->dir->path,
         .strings = g_string_chunk_new(1 << 12),
-        .checkouts = g_ptr_array_new_with_free_func(checkout_free),
+        .checkouts = ux_list_of(checkout_free),
         .shallow = g_hash_table_new(g_str_hash, g_str_equal),
         .changed = g_tree_new_with_data(ux_compare_keys, NULL),
         .done = g_hash_table_new(NULL, NULL),
@@ -123,12 +121,9 @@ int repository_open(struct git_work *work, struct target *target, struct reposit
         .action = ux_revision_kind_names[work->request.intent.kind],
     };
     repo->now = ref_scan(work->now, repo->dir->path, repo->strings, repo->dir);
-    for (GTreeNode *each = g_tree_node_first(repo->now); each; each = g_tree_node_next(each)) {
-        const char *name = g_tree_node_key(each);
-
+    EACH_KEY (name, repo->now)
         if (strcmp(name + git_checkout_length(name), "HEAD") == 0)
             add_checkout(repo, name);
-    }
     TRY(gitdir_read(repo->dir, SIDE_THEIRS, "logs/" REF_STASH, &stash));
     repo->stash = ref_lines(stash);
     TRY(find_gaps(repo));
@@ -272,13 +267,11 @@ char *repository_path(const struct repository *repo, const struct checkout *chec
 void repository_say(struct repository *repo, const char *format, ...)
 {
     g_autofree char *where = ux_path_between(repo->work->workspace, repo->shown_path);
-    va_list arguments;
 
     if (repo->lines++ > MOST_LINES)
         return;
-    va_start(arguments, format);
-    g_autofree char *line = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *line = FORMATTED(format);
+
     g_ptr_array_add(
         repo->work->outcome.lines,
         g_strconcat(repo->target->is_main ? "" : where, repo->target->is_main ? "" : ": ",

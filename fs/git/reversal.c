@@ -55,8 +55,7 @@ static const char *find_dependence(struct reversal *reversal, const struct move 
 
     if (repository_next(repo, move->name) != move->after)
         return "the branch has moved on";
-    for (GTreeNode *each = g_tree_node_first(repo->now); each; each = g_tree_node_next(each)) {
-        const char *name = g_tree_node_key(each);
+    EACH_KEY (name, repo->now) {
         struct commit *tip = graph_find(repo->graph, repository_next(repo, name));
 
         if (tip && ref_is_remote(name))

@@ -29,10 +29,6 @@ struct reversal {
     GTree *moved_back; /* the set of refs that this record, or a later one, has put back */
 };
 
-#define EACH_OF(type, item, array)                                                                 \
-    for (type *item = (type *)(void *)(array)->data;                                               \
-         item && item < (type *)(void *)(array)->data + (array)->len; item++)
-
 /* Decodes RECORD. The caller clears *RET even after an error. Errors are described. */
 int git_reversal_open(struct repository *repo, GVariant *record, struct reversal *ret);
 void git_reversal_clear(struct reversal *reversal);

@@ -62,22 +62,18 @@ static int decode(struct reversal *reversal, GVariant *record)
     struct repository *repo = reversal->repo;
     g_autoptr(GVariant) checkouts =
         g_variant_lookup_value(record, "checkouts", G_VARIANT_TYPE("a" RECORDED_CHECKOUT));
-    g_autoptr(GVariantIter) moves = NULL;
     struct move move;
 
-    g_variant_lookup(record, "moves", "a(ayayayb)", &moves);
-    while (moves && g_variant_iter_next(moves, "(^&ay^&ay^&ayb)", &move.name, &move.before,
-                                        &move.after, &move.is_pushed)) {
+    EACH_TUPLE (record, "moves", "a(ayayayb)", "(^&ay^&ay^&ayb)", &move.name, &move.before,
+                &move.after, &move.is_pushed) {
         move =
             (struct move){repository_intern(repo, move.name), repository_intern(repo, move.before),
                           repository_intern(repo, move.after), move.is_pushed};
         g_array_append_val(reversal->moves, move);
     }
     add_listed(repo->graph, record, "foundation", reversal->foundation);
-    for (size_t i = 0; checkouts && i < g_variant_n_children(checkouts); i++) {
-        g_autoptr(GVariant) change = g_variant_get_child_value(checkouts, i);
+    EACH_ELEMENT (change, checkouts)
         TRY(decode_checkout(reversal, change));
-    }
     return 0;
 }
 
@@ -107,8 +103,8 @@ int git_reversal_open(struct repository *repo, GVariant *record, struct reversal
     const bool is_undo = intent->kind == UX_REVISION_UNDO;
 
     *ret = (struct reversal){repo,
-                             g_array_new(false, false, sizeof(struct move)),
-                             g_array_new(false, false, sizeof(struct checkout_change)),
+                             ux_array_of(struct move),
+                             ux_array_of(struct checkout_change),
                              g_ptr_array_new(),
                              is_undo,
                              is_undo && !intent->is_forced};

@@ -159,7 +159,7 @@ int uncommitted_commit(struct repository *repo, const struct checkout *checkout,
                        struct commit **tip)
 {
     const struct git_request *request = &repo->work->request;
-    g_autoptr(GTree) edits = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
+    g_autoptr(GTree) edits = ux_tree_new(g_free);
     OWNED(converter) converter = converter_new(repo);
     const struct gitindex *base = NULL, *ours = NULL, *theirs = NULL;
     const git_oid old = graph_tree(*tip);

@@ -39,11 +39,9 @@ static int note_file(void *context, const char *relative, const struct item *old
 /* Whether RECORD moved the branch that HEAD is on, or gave HEAD its VALUE. */
 static bool is_on_its_branch(GVariant *record, const char *head, const char *value)
 {
-    g_autoptr(GVariantIter) moves = NULL;
     const char *name, *after;
 
-    g_variant_lookup(record, "moves", "a(ayayayb)", &moves);
-    while (moves && g_variant_iter_next(moves, "(^&ay^&ay^&ayb)", &name, NULL, &after, NULL))
+    EACH_TUPLE (record, "moves", "a(ayayayb)", "(^&ay^&ay^&ayb)", &name, NULL, &after, NULL)
         if (strcmp(name, ref_target(value) ?: head) == 0 ||
             (strcmp(name, head) == 0 && strcmp(after, value) == 0))
             return true;
@@ -95,8 +93,7 @@ GHashTable *git_undo_find_switched(struct base *base, GVariant *records)
     const char *head = ux_path_below(file, common) ?: "";
     OWNED(image) now = image_new(base, "/");
 
-    for (size_t i = 0; i < g_variant_n_children(records); i++) {
-        g_autoptr(GVariant) record = g_variant_get_child_value(records, i);
+    EACH_ELEMENT (record, records) {
         g_autofree char *path = git_record_path(workspace, record);
 
         if (strcmp(path, common) == 0 && !is_on_its_branch(record, head, lines[0]))
@@ -126,14 +123,12 @@ bool git_undo_conflict_is_real(struct base *base, GVariant *records, const char 
     g_autofree char *directory = NULL;
     bool is_merged = false;
 
-    for (size_t i = 0; records && i < g_variant_n_children(records); i++) {
-        g_autoptr(GVariant) record = g_variant_get_child_value(records, i);
+    EACH_ELEMENT (record, records) {
         g_autofree char *own = git_record_path(base_workspace(base), record);
 
         if (!*(ux_path_below(path, own) ?: "") || (directory && ux_path_below(directory, own)))
             continue;
-        g_free(directory);
-        directory = g_steal_pointer(&own);
+        ux_replace(&directory, g_steal_pointer(&own));
         is_merged = !git_record_has(record, "raw") && !git_record_has(record, "unit");
     }
     directory = directory ?: guess_directory(path);

@@ -6,7 +6,7 @@
  */
 #include <string.h>
 
-#include "git/config.h"
+#include "git/format/settings.h"
 #include "git/repository.h"
 
 /*
@@ -30,7 +30,7 @@ static bool has_other_format(const struct image *image, const char *path)
     g_autoptr(GBytes) config = gitdir_read_path(image, path, "config");
 
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        g_autofree char *value = config_find(config, formats[i].key);
+        g_autofree char *value = git_settings_find(config, formats[i].key).text;
 
         if (value && strcmp(value, formats[i].usual) != 0)
             return true;
@@ -97,8 +97,7 @@ static bool search_tree(const struct search *search, const struct version *versi
         return false;
     tree_names(search->work->now, version, set);
 
-    g_autoptr(GPtrArray) names = ux_table_values(set);
-    EACH (const char, name, names) {
+    EACH_VALUE (const char, name, set) {
         AUTO(tree_version_clear) struct version child = {0};
 
         if (tree_child(search->work->now, version, name, &child) == 0 &&

@@ -15,12 +15,9 @@ enum {
 static void outcome_init(struct git_outcome *outcome)
 {
     *outcome = (struct git_outcome){
-        g_tree_new_full(ux_compare_keys, NULL, g_free, g_free),
-        ux_list_new(),
-        ux_table_new(NULL),
-        g_ptr_array_new_null_terminated(1, NULL, true),
-        g_ptr_array_new_with_free_func((GDestroyNotify)g_variant_unref),
-        ux_table_new(g_free),
+        ux_tree_new(g_free),         ux_list_new(),
+        ux_table_new(NULL),          g_ptr_array_new_null_terminated(1, NULL, true),
+        ux_list_of(g_variant_unref), ux_table_new(g_free),
     };
 }
 
@@ -36,27 +33,19 @@ static void outcome_clear(struct git_outcome *outcome)
 
 static void outcome_add(struct git_outcome *outcome, const struct git_outcome *more)
 {
-    g_autoptr(GPtrArray) given_up = ux_table_values(more->given_up);
-
-    for (GTreeNode *each = g_tree_node_first(more->conflicts); each;
-         each = g_tree_node_next(each)) {
-        const struct git_conflict *conflict = g_tree_node_value(each);
-
-        g_tree_replace(outcome->conflicts, g_strdup(g_tree_node_key(each)),
+    EACH_PAIR (path, const struct git_conflict, conflict, more->conflicts)
+        g_tree_replace(outcome->conflicts, g_strdup(path),
                        g_memdup2(conflict, sizeof *conflict + strlen(conflict->reason) + 1));
-    }
     EACH (const char, line, more->lines)
         g_ptr_array_add(outcome->lines, g_strdup(line));
-    EACH (const char, path, given_up)
+    EACH_VALUE (const char, path, more->given_up)
         g_hash_table_add(outcome->given_up, g_strdup(path));
     EACH (GVariant, record, more->records)
         g_ptr_array_add(outcome->records, g_variant_ref(record));
 }
 
-static void target_free(void *pointer)
+static void target_free(struct target *target)
 {
-    struct target *target = pointer;
-
     gitdir_free(target->dir);
     g_free(target->destination);
     g_hash_table_unref(target->verified);
@@ -174,9 +163,7 @@ static bool is_data(const struct finder *finder, const char *path)
 static void drop_unwritten(const struct git_work *work, struct gitdir *dir,
                            struct image_node *directory)
 {
-    g_autoptr(GPtrArray) rows = ux_tree_values(directory->names);
-
-    EACH (struct image_name, row, rows) {
+    EACH_VALUE (struct image_name, row, directory->names) {
         g_autofree char *path = image_name_origin(row);
 
         if (!image_is_in_place(row) || !row->node->names) {
@@ -194,10 +181,8 @@ static void drop_unwritten(const struct git_work *work, struct gitdir *dir,
  */
 static void drop_history(struct gitdir *dir)
 {
-    g_autoptr(GPtrArray) files = ux_tree_values(dir->changed);
-
     g_hash_table_remove_all(dir->opaque);
-    EACH (const struct gitfile, file, files)
+    EACH_VALUE (const struct gitfile, file, dir->changed)
         if (git_part_is_state(git_part_of(file->name)) || git_part_of(file->name) == GIT_PART_LOGS)
             g_tree_remove(dir->changed, file->name);
 }
@@ -248,10 +233,9 @@ static int add_target(struct git_work *work, struct image_node *node, const char
     if (strategy == MERGE_REFS && g_tree_nnodes(dir->changed) + dir->metadata->len == 0 &&
         g_tree_nnodes(node->names) == 0)
         return false;
-    const struct target target = {g_steal_pointer(&dir), strategy,
-                                  g_strdup(destination), g_strcmp0(path, work->common) == 0,
-                                  ux_table_new(NULL),    -1};
-    g_ptr_array_add(work->targets, g_memdup2(&target, sizeof target));
+    g_ptr_array_add(work->targets,
+                    NEW(target, g_steal_pointer(&dir), strategy, g_strdup(destination),
+                        g_strcmp0(path, work->common) == 0, ux_table_new(NULL), -1));
     return true;
 }
 
@@ -350,9 +334,7 @@ static int find_at(struct finder *finder, struct image_node *node, const char *p
 
 static int find_in(struct finder *finder, struct image_node *directory, const char *path)
 {
-    g_autoptr(GPtrArray) rows = ux_tree_values(directory->names);
-
-    EACH (struct image_name, row, rows) {
+    EACH_VALUE (struct image_name, row, directory->names) {
         g_autofree char *origin = S_ISDIR(row->replaced.attr.mode) ? image_name_origin(row) : NULL;
         struct image_node *old =
             origin ? g_hash_table_lookup(finder->work->request.image->origins, origin) : NULL;
@@ -382,7 +364,7 @@ static int find_targets(struct git_work *work)
     struct image *image = work->request.image;
     OWNED(git_trees) tracked = git_trees_new();
 
-    work->targets = g_ptr_array_new_with_free_func(target_free);
+    work->targets = ux_list_of(target_free);
     git_unit_preserve_work_trees(work);
     TRY(find_at(&(struct finder){work, tracked}, image->root, image->top));
     g_ptr_array_sort(work->targets, deepest_first);

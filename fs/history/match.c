@@ -141,7 +141,7 @@ static void set_metadata(const struct matcher *matcher, struct image_node *node,
     editor_set(node, new,
                (old->mode != new->mode ? ATTR_MODE : 0) | (has_other_owner ? ATTR_OWNER : 0) |
                    (takes_time && node->attr.mtime != new->mtime ? ATTR_MTIME : 0) |
-                   (!xattrs_equal(from->xattrs, to->xattrs) || (has_other_owner && to->xattrs)
+                   (!ux_bytes_equal(from->xattrs, to->xattrs) || (has_other_owner && to->xattrs)
                         ? ATTR_XATTRS
                         : 0),
                to->xattrs);
@@ -185,7 +185,7 @@ static bool is_alike(const struct matcher *matcher, const struct target *target)
     return !matcher->transition->is_undo && tree_entry_exists(now) && target->name->node &&
            !g_hash_table_contains(matcher->wanted, now) &&
            attr_same_access(&now->attr, &to->attr) && now->attr.mtime == to->attr.mtime &&
-           now->attr.nlink == to->attr.nlink && xattrs_equal(now->xattrs, to->xattrs) &&
+           now->attr.nlink == to->attr.nlink && ux_bytes_equal(now->xattrs, to->xattrs) &&
            past_has_same_bytes(matcher->past, matcher->transition->revision, target->path,
                                target->to, now);
 }

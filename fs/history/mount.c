@@ -64,8 +64,7 @@ static struct inode *find_inode(struct mounted *mounted, struct tree_entry *entr
 {
     if (!g_hash_table_contains(mounted->inodes, entry))
         g_hash_table_insert(mounted->inodes, entry,
-                            g_memdup2(&(struct inode){g_hash_table_size(mounted->inodes) + 1},
-                                      sizeof(struct inode)));
+                            NEW(inode, g_hash_table_size(mounted->inodes) + 1));
     return g_hash_table_lookup(mounted->inodes, entry);
 }
 
@@ -270,15 +269,11 @@ int ux_history_mount(struct ux_workspace *workspace, uint64_t revision,
                      struct ux_server **ret)
 {
     g_autofree char *name = g_strdup_printf("r%" PRIu64, revision);
-    struct mounted *mounted = g_new(struct mounted, 1);
+    struct mounted *mounted = NEW(
+        mounted, {find, list, read_link, read_xattrs, open_file, free_mounted},
+        .revision = revision, .inodes = tree_entry_table_new(g_free), .absent = ux_table_new(NULL),
+        .last_fd = -1, .covered = open(given->mountpoint, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 
-    *mounted =
-        (struct mounted){{find, list, read_link, read_xattrs, open_file, free_mounted},
-                         .revision = revision,
-                         .inodes = tree_entry_table_new(g_free),
-                         .absent = ux_table_new(NULL),
-                         .last_fd = -1,
-                         .covered = open(given->mountpoint, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
     if (mounted->covered >= 0)
         flock(mounted->covered, LOCK_SH | LOCK_NB);
     g_mutex_init(&mounted->lock);

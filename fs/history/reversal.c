@@ -298,9 +298,8 @@ static int match_all(struct planner *planner)
     if (transition->is_undo)
         TRY(waive_conflicts(transition->past, transition->revision, planner->result));
     TRY(settle(planner));
-    if (lacking)
-        EACH (const struct ux_conflict, each, lacking)
-            ux_commit_result_add_conflict(planner->result, each->path, each->reason, each->kind);
+    EACH (const struct ux_conflict, each, lacking)
+        ux_commit_result_add_conflict(planner->result, each->path, each->reason, each->kind);
     return 0;
 }
 

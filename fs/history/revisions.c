@@ -133,8 +133,6 @@ GPtrArray *ux_revision_host_actions(const struct ux_revision *revision)
 
 void ux_revision_free(struct ux_revision *revision)
 {
-    if (!revision)
-        return;
     g_clear_pointer(&revision->changes, g_variant_unref);
     g_variant_unref(revision->record);
     g_free(revision->commands);

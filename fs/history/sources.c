@@ -48,16 +48,12 @@ static void add_edits(const struct store *store, uint64_t revision, GVariant *so
         struct net_change *change = g_tree_lookup(changes, path);
 
         if (!change) {
-            change = g_new(struct net_change, 1);
-            *change = (struct net_change){g_steal_pointer(&path),
-                                          g_variant_ref(source),
-                                          {edit->old_mode},
-                                          {outgoing_displaced(edit)},
-                                          {outgoing_fingerprint(source, i, false)}};
+            change =
+                NEW(net_change, g_steal_pointer(&path), g_variant_ref(source), {edit->old_mode},
+                    {outgoing_displaced(edit)}, {outgoing_fingerprint(source, i, false)});
             g_tree_insert(changes, change->path, change);
         }
-        g_free(change->files[1]);
-        change->files[1] = g_strdup(edit->file);
+        ux_replace(&change->files[1], g_strdup(edit->file));
         change->modes[1] = edit->new_mode;
         change->prints[1] = outgoing_fingerprint(source, i, true);
     }
@@ -67,13 +63,12 @@ static int collect_changes(struct store *store, uint64_t from, uint64_t to, GTre
 {
     *ret = g_tree_new_full(ux_compare_keys, NULL, NULL, net_change_free);
     for (uint64_t revision = from + 1; revision <= to; revision++) {
-        g_autoptr(GVariantIter) sources = NULL;
         g_autoptr(GVariant) record = NULL;
 
         TRY(revision_get(store, revision, &record));
-        g_variant_lookup(record, "sources", "aa{sv}", &sources);
-        for (GVariant *source; sources && (source = g_variant_iter_next_value(sources));
-             g_variant_unref(source))
+        g_autoptr(GVariant) sources =
+            g_variant_lookup_value(record, "sources", G_VARIANT_TYPE("aa{sv}"));
+        EACH_ELEMENT (source, sources)
             add_edits(store, revision, source, *ret);
     }
     return 0;
@@ -228,8 +223,7 @@ static int is_occupied(const struct image *image, const char *path)
         return false;
     TRY(tree_names(image, &directory, names));
 
-    g_autoptr(GPtrArray) all = ux_table_values(names);
-    EACH (const char, name, all) {
+    EACH_VALUE (const char, name, names) {
         AUTO(tree_version_clear) struct version child = {0};
         TRY(tree_child(image, &directory, name, &child));
         if (child.attr.mode)

@@ -45,8 +45,7 @@ static void distrust_changes(const struct past *past, GVariant *record, struct d
     g_autoptr(GHashTable) written = ux_table_new(NULL);
 
     revision_add_written(past->store, record, written);
-    g_autoptr(GPtrArray) paths = ux_table_values(written);
-    EACH (const char, path, paths)
+    EACH_VALUE (const char, path, written)
         derived_distrust(derived, path);
 }
 

@@ -59,13 +59,11 @@ static void add(const struct home_job *job, const char *usual, const char *path,
 static void add_all(const struct home_job *job, const char *words, bool shows_contents,
                     GStrvBuilder *found)
 {
-    g_auto(GStrv) list = g_strsplit(words, " ", -1);
-
-    for (char **usual = list; *usual; usual++) {
-        g_autoptr(GPtrArray) places = home_locate(job, *usual);
+    EACH_PIECE (usual, words, " ") {
+        g_autoptr(GPtrArray) places = home_locate(job, usual);
 
         EACH (const char, path, places)
-            add(job, *usual, path, shows_contents, found);
+            add(job, usual, path, shows_contents, found);
     }
 }
 

@@ -111,23 +111,19 @@ static const char *rest_after(const char *word, const char *usual)
 
 static void add_moved(const char *value, const char *rest, GPtrArray *places)
 {
-    g_auto(GStrv) tops = g_strsplit(value, ":", -1);
-
-    for (char **top = tops; *top; top++)
-        if (**top == '/')
-            g_ptr_array_add(places, g_build_filename(*top, rest, NULL));
+    EACH_PIECE (top, value, ":")
+        if (*top == '/')
+            g_ptr_array_add(places, g_build_filename(top, rest, NULL));
 }
 
 GPtrArray *home_locate(const struct home_job *job, const char *words)
 {
     GPtrArray *places = ux_list_new();
-    g_auto(GStrv) usual = g_strsplit(words, " ", -1);
 
-    for (char **word = usual; *word; word++) {
-        g_ptr_array_add(places,
-                        **word == '~' ? ux_path_join(job->home, *word + 2) : g_strdup(*word));
+    EACH_PIECE (word, words, " ") {
+        g_ptr_array_add(places, *word == '~' ? ux_path_join(job->home, word + 2) : g_strdup(word));
         for (size_t i = 0; i < G_N_ELEMENTS(relocations); i++) {
-            const char *rest = rest_after(*word, relocations[i].usual);
+            const char *rest = rest_after(word, relocations[i].usual);
             const char *value = rest ? home_variable(job, relocations[i].variable) : NULL;
 
             if (value)

@@ -127,9 +127,8 @@ void home_show_git_hooks(const struct home_job *job, const char *directory)
     }
     /* The hooks directory is itself a link, and may lead anywhere, so show only likely hooks. */
     g_autofree char *path = g_canonicalize_filename(target, above);
-    g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
 
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+    EACH_NAME_IN (name, path) {
         g_autofree char *hook = ux_path_join(path, name);
 
         if (!strchr(name, '.') && strchr(name, '-') && g_file_test(hook, G_FILE_TEST_IS_EXECUTABLE))

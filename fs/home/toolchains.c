@@ -167,11 +167,9 @@ static void show_each(const struct home_job *job, const char *const *variables,
                       home_visitor *show_one)
 {
     for (; *variables; variables++) {
-        g_auto(GStrv) paths = g_strsplit(home_variable(job, *variables) ?: "", ":", -1);
-
-        for (char **path = paths; *path; path++)
-            if (**path == '/')
-                show_one(job, *path);
+        EACH_PIECE (path, home_variable(job, *variables) ?: "", ":")
+            if (*path == '/')
+                show_one(job, path);
     }
 }
 

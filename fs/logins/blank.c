@@ -267,10 +267,8 @@ static bool check_hidden(struct restorer *restorer, GBytes *result)
     const char *start = g_bytes_get_data(result, NULL);
     bool is_safe = true;
 
-    for (unsigned i = 0; i < scan.secrets->len; i++) {
-        const struct span secret = g_array_index(scan.secrets, struct span, i);
-        g_hash_table_insert(ends, (void *)secret.start, (void *)secret.end);
-    }
+    EACH_OF (const struct span, secret, scan.secrets)
+        g_hash_table_insert(ends, (void *)secret->start, (void *)secret->end);
     for (unsigned i = 0; i < restorer->edited.values->len; i++) {
         struct pairing *pairing = &restorer->pairings[i];
 

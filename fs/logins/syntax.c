@@ -3,6 +3,7 @@
  * line, or more if a value continues, and returns where it stopped. None of them can fail.
  */
 #include "logins/scan.h"
+#include "ux/scope.h"
 
 enum {
     DEPTH_MAX = 64 /* keys that nest deeper have no scope, so their logins are not put back */
@@ -369,8 +370,8 @@ static const char *read_line(struct parser *parser, const char *line)
 struct scan logins_scan_text(enum login_syntax syntax, GBytes *text, bool lists_all)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    struct scan scan = {syntax, lists_all, g_array_new(false, false, sizeof(struct value)),
-                        g_array_new(false, false, sizeof(struct span)), g_string_chunk_new(1024)};
+    struct scan scan = {syntax, lists_all, ux_array_of(struct value), ux_array_of(struct span),
+                        g_string_chunk_new(1024)};
     const char *at = g_bytes_get_data(text, NULL);
 
     if (syntax == LOGIN_NONE || !at)

@@ -12,7 +12,7 @@ GTree *manifest_decode(GVariant *record)
 {
     g_autoptr(GVariant) blob =
         g_variant_lookup_value(record, "manifest", G_VARIANT_TYPE_BYTESTRING);
-    GTree *manifest = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
+    GTree *manifest = ux_tree_new(g_free);
     const char *at = blob ? g_variant_get_data(blob) : NULL,
                *end = at ? at + g_variant_get_size(blob) : NULL;
 

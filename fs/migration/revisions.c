@@ -383,13 +383,11 @@ static void mark_absent(struct tree_entry *after, const struct tree_entry *befor
 
 static GVariant *convert_changes(const struct converter *converter, GVariant *record)
 {
-    g_autoptr(GVariantIter) old = NULL;
     struct ux_change change;
     g_autoptr(GPtrArray) list = ux_list_new();
 
-    g_variant_lookup(record, "changes", "a(yayayuu)", &old);
-    while (old && g_variant_iter_next(old, "(y^&ay^&ayuu)", &change.status, &change.path,
-                                      &change.from, &change.old_mode, &change.new_mode)) {
+    EACH_TUPLE (record, "changes", "a(yayayuu)", "(y^&ay^&ayuu)", &change.status, &change.path,
+                &change.from, &change.old_mode, &change.new_mode) {
         g_autofree char *path = g_canonicalize_filename(change.path, converter->store->workspace);
         const struct manifest_entry *left =
             g_tree_lookup(converter->manifest, ux_path_below(path, converter->plan->top) ?: "");
@@ -468,7 +466,7 @@ int migration_convert_revisions(struct store *store, struct catalog_edit *edit)
         {.workspace = store->workspace, .gitdir = gitdir, .extras = (const char *const *)extras},
         .found = tree_entry_new_top(),
         .places = tree_entry_table_new((GDestroyNotify)tree_entry_unref),
-        .recalled = ux_table_new((GDestroyNotify)tree_entry_unref)};
+        .recalled = ux_table_new(tree_entry_unref)};
 
     TRY(base_open(&converter.options, &converter.live));
     for (TRY(revision_range(store, &first, &number)); number >= first; number--) {

@@ -32,12 +32,6 @@ static const char *const routine[] = {"objects/[0-9a-f][0-9a-f]/*",
                                       "hooks/*.sample",
                                       NULL};
 
-static bool has_on_disk(const char *directory, const char *name)
-{
-    g_autofree char *path = ux_path_join(directory, name);
-    return access(path, F_OK) == 0;
-}
-
 /* A git directory that the changes create is not on disk yet, so its name must end in .git. */
 static bool is_gitdir(const struct gitdirs *gitdirs, const char *directory)
 {
@@ -50,8 +44,8 @@ static bool is_gitdir(const struct gitdirs *gitdirs, const char *directory)
     if (g_str_has_suffix(directory, ".git") &&
         outline_is_changed(gitdirs->files, directory, "HEAD"))
         return true;
-    return has_on_disk(directory, "HEAD") && has_on_disk(directory, "objects") &&
-           has_on_disk(directory, "refs");
+    return ux_path_exists_in(directory, "HEAD") && ux_path_exists_in(directory, "objects") &&
+           ux_path_exists_in(directory, "refs");
 }
 
 const char *gitdirs_find(struct gitdirs *gitdirs, const char *path)

@@ -66,8 +66,7 @@ static void add_index(struct ignored *ignored, const char *path, bool is_after)
     if (!g_hash_table_contains(is_after ? ignored->files->new : ignored->files->old, path))
         return;
     if (!g_hash_table_contains(ignored->indexes, tree))
-        g_hash_table_insert(ignored->indexes, g_strdup(tree),
-                            g_ptr_array_new_with_free_func((GDestroyNotify)git_listing_free));
+        g_hash_table_insert(ignored->indexes, g_strdup(tree), ux_list_of(git_listing_free));
 
     GPtrArray *listings = g_hash_table_lookup(ignored->indexes, tree);
     g_autoptr(GBytes) bytes = NULL;
@@ -87,12 +86,9 @@ struct ignored *ignored_new(const struct files *files, struct git_trees *git)
 {
     struct ignored ignored = {files, git,
                               g_hash_table_new_full(g_str_hash, g_str_equal, NULL, directory_free),
-                              ux_table_new((GDestroyNotify)g_ptr_array_unref), ux_table_new(NULL)};
-    GHashTableIter each;
-    const char *path;
+                              ux_table_new(g_ptr_array_unref), ux_table_new(NULL)};
 
-    for (g_hash_table_iter_init(&each, files->changes);
-         g_hash_table_iter_next(&each, (void **)&path, NULL);) {
+    EACH_IN_TABLE (const char, path, void, change, files->changes) {
         if (!git_is_index(path) && !g_str_has_suffix(path, ".git/index"))
             continue;
         add_index(&ignored, path, true);
@@ -114,10 +110,9 @@ static bool may_be_in_index(const struct ignored *ignored, const char *key, cons
 {
     GPtrArray *listings = g_hash_table_lookup(ignored->indexes, key);
 
-    if (listings)
-        EACH (const struct git_listing, listing, listings)
-            if (git_listing_has(listing, relative))
-                return true;
+    EACH (const struct git_listing, listing, listings)
+        if (git_listing_has(listing, relative))
+            return true;
     return g_hash_table_contains(ignored->unknown, key);
 }
 
@@ -176,17 +171,11 @@ static enum ignored_by match_rules(const struct ignored *ignored, const struct d
     return directory->has_own_rules ? BY_OWN_RULES : BY_USER;
 }
 
-static bool exists(const char *path)
-{
-    struct stat status;
-    return lstat(path, &status) == 0;
-}
-
 static bool may_fold(struct ignored *ignored, const char *tree, enum ignored_by match)
 {
     if (match != BY_OWN_RULES)
         return match == BY_USER;
-    return (ignored->files->options->is_committed || !exists(tree)) &&
+    return (ignored->files->options->is_committed || !ux_path_exists(tree)) &&
            !ignored_may_be_tracked(ignored, tree, true);
 }
 
@@ -231,8 +220,7 @@ static const struct directory *directory_at(struct ignored *ignored, const char 
     g_autofree char *above = g_path_get_dirname(path), *git = ux_path_join(path, ".git");
     const char *top = ignored->files->top;
 
-    directory = g_new0(struct directory, 1);
-    directory->path = g_strdup(path);
+    directory = NEW(directory, .path = g_strdup(path));
     g_hash_table_insert(ignored->directories, directory->path, directory);
     if (ux_path_below(top, path)) {
         directory->is_muted = git_ignores_entries(ignored->git, path);
@@ -247,7 +235,7 @@ static const struct directory *directory_at(struct ignored *ignored, const char 
                            : place_entry(ignored, parent, directory->path, true);
     if (directory->place.directory)
         return directory;
-    directory->parent = exists(git) ? NULL : parent;
+    directory->parent = ux_path_exists(git) ? NULL : parent;
     directory->is_muted = directory->parent && parent->is_muted;
     directory->has_own_rules = parent->has_own_rules;
     read_rules(ignored, directory);

@@ -23,10 +23,7 @@ struct sorter {
 
 struct ux_outliner *ux_outliner_new(const char *workspace)
 {
-    const struct ux_outliner outliner = {g_strdup(workspace), git_directory_outside(workspace),
-                                         git_trees_new()};
-
-    return g_memdup2(&outliner, sizeof outliner);
+    return NEW(ux_outliner, g_strdup(workspace), git_directory_outside(workspace), git_trees_new());
 }
 
 void ux_outliner_free(struct ux_outliner *outliner)
@@ -37,10 +34,8 @@ void ux_outliner_free(struct ux_outliner *outliner)
     g_free(outliner);
 }
 
-static void fold_free(void *pointer)
+static void fold_free(struct ux_fold *fold)
 {
-    struct ux_fold *fold = pointer;
-
     g_ptr_array_unref(fold->changes);
     g_free(fold->name);
     g_free(fold);
@@ -63,12 +58,10 @@ static GHashTable *find_exposed(const char *top, const struct ux_commit_result *
     GPtrArray *reasons[] = {outlook->review.violations, outlook->review.holds};
 
     for (size_t i = 0; i < G_N_ELEMENTS(reasons); i++)
-        if (reasons[i])
-            EACH (const struct ux_reason, reason, reasons[i])
-                g_hash_table_add(paths, g_strdup(reason->target));
-    if (outlook->conflicts)
-        EACH (const struct ux_conflict, conflict, outlook->conflicts)
-            g_hash_table_add(paths, g_canonicalize_filename(conflict->path, top));
+        EACH (const struct ux_reason, reason, reasons[i])
+            g_hash_table_add(paths, g_strdup(reason->target));
+    EACH (const struct ux_conflict, conflict, outlook->conflicts)
+        g_hash_table_add(paths, g_canonicalize_filename(conflict->path, top));
     return paths;
 }
 
@@ -144,10 +137,9 @@ static struct ux_fold *fold_at(struct sorter *sorter, const struct placement *pl
 
     if (fold)
         return fold;
-    fold = g_new(struct ux_fold, 1);
-    *fold = (struct ux_fold){
-        place->kind, g_strdup(place->package) ?: ux_path_between(outliner->top, place->directory),
-        g_ptr_array_new(), place->by_own_rules};
+    fold = NEW(ux_fold, place->kind,
+               g_strdup(place->package) ?: ux_path_between(outliner->top, place->directory),
+               g_ptr_array_new(), place->by_own_rules);
     fold->is_main =
         fold->kind == UX_FOLD_GIT &&
         (strcmp(fold->name, ".git") == 0 || g_strcmp0(place->directory, outliner->gitdir) == 0);
@@ -182,8 +174,7 @@ static int compare_folds(const void *first, const void *second)
 struct ux_outline *ux_outline_new(struct ux_outliner *outliner,
                                   const struct ux_outline_options *options)
 {
-    struct ux_outline outline = {g_ptr_array_new(), g_ptr_array_new_with_free_func(fold_free),
-                                 g_ptr_array_new()};
+    struct ux_outline outline = {g_ptr_array_new(), ux_list_of(fold_free), g_ptr_array_new()};
     AUTO(outline_files_clear) struct files files;
 
     outline_files_init(&files, outliner->top, options);

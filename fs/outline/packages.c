@@ -20,10 +20,8 @@ struct packages {
     GHashTable *by_stem; /* the path of a list, without `.list` -> its package, which this owns */
 };
 
-static void package_free(void *pointer)
+static void package_free(struct package *package)
 {
-    struct package *package = pointer;
-
     g_free(package->system);
     g_free(package->name);
     g_free(package);
@@ -78,9 +76,8 @@ static void add_package_of(struct packages *packages, const struct files *files,
     if (!g_file_test(database, G_FILE_TEST_IS_DIR))
         return;
 
-    struct package *package = g_new(struct package, 1);
+    struct package *package = NEW(package, g_steal_pointer(&system), g_strdup(name));
 
-    *package = (struct package){g_steal_pointer(&system), g_strdup(name)};
     g_hash_table_insert(packages->by_stem, g_steal_pointer(&stem), package);
     claim_files(files, list, false, package, packages->before);
     claim_files(files, list, true, package, packages->after);

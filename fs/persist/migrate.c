@@ -26,9 +26,8 @@ static GPtrArray *list_old_roots(const char *own)
         g_ptr_array_add(roots, g_strdup(own));
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         g_autofree char *folder = store_folder_entry(kinds[i]);
-        g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
 
-        for (const char *name; listing && (name = g_dir_read_name(listing));)
+        EACH_NAME_IN (name, folder)
             g_ptr_array_add(roots, ux_path_join(folder, name));
     }
     return roots;

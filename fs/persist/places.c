@@ -6,10 +6,8 @@
 
 #include "persist/internal.h"
 
-static void place_free(void *pointer)
+static void place_free(struct persistent *place)
 {
-    struct persistent *place = pointer;
-
     g_ptr_array_unref(place->paths);
     g_free(place->top);
     g_free(place->root);
@@ -68,7 +66,7 @@ static void add_agent(GPtrArray *places, const struct store *store, const char *
 
 GPtrArray *places_list(const struct store *store, const struct record *record)
 {
-    GPtrArray *places = g_ptr_array_new_with_free_func(place_free);
+    GPtrArray *places = ux_list_of(place_free);
     g_autofree char *stage = record_stage_path(store, record->stage);
     g_autofree char *folder = ux_path_join(store->path, "caches");
     GPtrArray *keep = add_place(places, PLACE_KEEP, "/", record->persistent_root, NULL)->paths;
@@ -141,7 +139,7 @@ static void add_layers(GPtrArray *layers, const struct persistent *place)
 
 GPtrArray *persist_layers(const struct store *store, const struct record *record)
 {
-    GPtrArray *layers = g_ptr_array_new_with_free_func(layer_free);
+    GPtrArray *layers = ux_list_of(layer_free);
     g_autoptr(GPtrArray) places = places_list(store, record);
 
     EACH (const struct persistent, place, places)

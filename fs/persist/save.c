@@ -38,10 +38,8 @@ struct saver {
     struct barrier barrier;
 };
 
-static void item_free(void *pointer)
+static void item_free(struct item *item)
 {
-    struct item *item = pointer;
-
     g_free(item->path);
     g_free(item->slot);
     g_free(item);
@@ -127,9 +125,8 @@ static int merge_with_saved(struct saver *saver, const struct version *version,
 
 static struct item *add_item(struct saver *saver, const struct version *version)
 {
-    struct item *item = g_new0(struct item, 1);
+    struct item *item = NEW(item, .path = g_strdup(version->path));
 
-    item->path = g_strdup(version->path);
     if (!S_ISDIR(version->attr.mode))
         item->slot = g_strdup_printf("%s/%u", saver->aside,
                                      saver->items->len + g_hash_table_size(saver->databases));
@@ -320,7 +317,7 @@ static int save_place(struct saver common, const struct persistent *place)
     TRY(SYS(g_mkdir_with_parents(place->root, 0700)));
     AUTO_FD root = TRY(SYS(open(place->root, O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
     g_autofree char *aside = ux_path_join(place->folder, ASIDE);
-    g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(item_free);
+    g_autoptr(GPtrArray) items = ux_list_of(item_free);
     g_autoptr(GHashTable) databases = ux_table_new(NULL);
 
     saver->root = root;

@@ -12,9 +12,9 @@ enum {
     LONGEST_LABEL = 63
 };
 
-static void rule_free(void *rule)
+static void rule_free(struct net_rule *rule)
 {
-    g_free(((struct net_rule *)rule)->name);
+    g_free(rule->name);
     g_free(rule);
 }
 
@@ -109,7 +109,7 @@ static const char *parse(const char *text, struct net_rule *rule)
 
 GPtrArray *destinations_new(void)
 {
-    return g_ptr_array_new_with_free_func(rule_free);
+    return ux_list_of(rule_free);
 }
 
 const char *destinations_add(GPtrArray *rules, const char *text, struct ux_ruling ruling)

@@ -46,20 +46,16 @@ struct parser {
     bool indented; /* an earlier statement of this section is indented */
 };
 
-static void statement_free(void *pointer)
+static void statement_free(struct statement *statement)
 {
-    struct statement *statement = pointer;
-
     g_free(statement->target);
     g_strfreev(statement->exceptions);
     g_free(statement->citation);
     g_free(statement);
 }
 
-static void section_free(void *pointer)
+static void section_free(struct section *section)
 {
-    struct section *section = pointer;
-
     g_ptr_array_unref(section->statements);
     g_free(section->name);
     g_free(section);
@@ -75,9 +71,7 @@ void document_free(struct document *document)
 
 static void begin_section(struct parser *parser, char *name)
 {
-    struct section section = {name, g_ptr_array_new_with_free_func(statement_free)};
-
-    parser->section = g_memdup2(&section, sizeof section);
+    parser->section = NEW(section, name, ux_list_of(statement_free));
     parser->indented = false;
     g_ptr_array_add(parser->document->sections, parser->section);
 }
@@ -326,9 +320,9 @@ int document_parse(const char *label, const char *text, size_t size, struct docu
     struct parser parser = {.document = document, .label = label};
     const char *end = text + size;
 
-    *document = (struct document){g_ptr_array_new_with_free_func(section_free),
-                                  g_hash_table_new(g_str_hash, g_str_equal),
-                                  g_hash_table_new(g_str_hash, g_str_equal)};
+    *document =
+        (struct document){ux_list_of(section_free), g_hash_table_new(g_str_hash, g_str_equal),
+                          g_hash_table_new(g_str_hash, g_str_equal)};
     begin_section(&parser, NULL);
     if (size >= strlen(BYTE_ORDER_MARK) &&
         memcmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)

@@ -138,8 +138,7 @@ static int choose_agent(const struct document *document, const char *file, char 
                 : count == 0 && g_hash_table_size(document->roles) == 0)
         return 0;
     if (!**agent && count == 1) {
-        g_free(*agent);
-        *agent = g_strdup(*names);
+        ux_replace(agent, g_strdup(*names));
         return 0;
     }
     if (count == 0)
@@ -282,10 +281,9 @@ int policy_source_move(const char *file, const char *moved)
 GPtrArray *policy_source_remembered(void)
 {
     g_autofree char *folder = store_folder_entry(REMEMBERED);
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     GPtrArray *paths = ux_list_new();
 
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+    EACH_NAME_IN (name, folder) {
         g_autofree char *link = ux_path_join(folder, name);
         char *path = g_file_read_link(link, NULL);
         if (path)

@@ -171,8 +171,7 @@ void protections_add(struct ux_policy *policy, const char *policy_file)
     g_autoptr(GPtrArray) homes = other_homes(policy->home);
 
     for (size_t i = 0; i < G_N_ELEMENTS(protections); i++) {
-        g_autofree char *patterns = g_strdup(protections[i].patterns);
-        for (char *rest = patterns, *pattern; (pattern = strsep(&rest, " "));)
+        EACH_PIECE (pattern, protections[i].patterns, " ")
             add_pattern(policy, (struct clause){protections[i].action, protections[i].ruling},
                         pattern, homes);
     }

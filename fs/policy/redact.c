@@ -100,10 +100,8 @@ void redact_add_moved(struct ux_policy *policy, char *const *environment)
     const struct home_job view = {.home = policy->home, .environment = environment};
 
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
-        g_auto(GStrv) patterns = g_strsplit(settings[i].patterns, " ", -1);
-
-        for (char **pattern = patterns; *pattern; pattern++) {
-            g_autoptr(GPtrArray) places = home_locate(&view, *pattern);
+        EACH_PIECE (pattern, settings[i].patterns, " ") {
+            g_autoptr(GPtrArray) places = home_locate(&view, pattern);
 
             for (unsigned j = 1; j < places->len; j++) {
                 const char *path = places->pdata[j];
@@ -139,9 +137,7 @@ void redact_add(struct ux_policy *policy, GPtrArray *homes)
     g_autofree char *global = real ? g_canonicalize_filename("../../etc/npmrc", real) : NULL;
 
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
-        g_autofree char *patterns = g_strdup(settings[i].patterns);
-
-        for (char *rest = patterns, *pattern; (pattern = strsep(&rest, " "));)
+        EACH_PIECE (pattern, settings[i].patterns, " ")
             add_pattern(policy, add_clause(policy, settings[i].syntax, pattern), pattern, homes);
     }
     if (global)

@@ -78,11 +78,10 @@ static void add_system_defaults(struct volatiles *volatiles)
 
 struct volatiles *volatiles_new(const char *workspace)
 {
-    struct volatiles *volatiles = g_new(struct volatiles, 1);
+    struct volatiles *volatiles =
+        NEW(volatiles, g_strdup(workspace), g_ptr_array_new_null_terminated(1, g_free, true),
+            patterns_new(), patterns_new());
 
-    *volatiles =
-        (struct volatiles){g_strdup(workspace), g_ptr_array_new_null_terminated(1, g_free, true),
-                           patterns_new(), patterns_new()};
     add_system_defaults(volatiles);
     return volatiles;
 }

@@ -50,16 +50,14 @@ static void edit_clear(void *edit)
 
 GArray *outgoing_edits(const struct store *store, uint64_t revision, GVariant *source)
 {
-    GArray *edits = g_array_new(false, false, sizeof(struct edit));
+    GArray *edits = ux_array_of(struct edit);
     g_autofree char *folder = folder_of(store, revision, source);
-    g_autoptr(GVariantIter) list = NULL;
     struct edit edit;
     gboolean is_leaf;
 
     g_array_set_clear_func(edits, edit_clear);
-    g_variant_lookup(source, "edits", EDITS, &list);
-    while (list && g_variant_iter_next(list, "(^&ayuu^&ayb)", &edit.path, &edit.old_mode,
-                                       &edit.new_mode, &edit.version, &is_leaf)) {
+    EACH_TUPLE (source, "edits", EDITS, "(^&ayuu^&ayb)", &edit.path, &edit.old_mode, &edit.new_mode,
+                &edit.version, &is_leaf) {
         edit.is_leaf = is_leaf;
         edit.file = g_strdup_printf("%s/%u", folder, edits->len);
         g_array_append_val(edits, edit);
@@ -237,8 +235,7 @@ static int add_touched(struct preparer *p, GTree *all, const struct version *ver
         struct touched *touched = g_tree_lookup(all, path);
 
         if (!touched) {
-            touched = g_new0(struct touched, 1);
-            touched->new = tree_find(p->changes->image, path);
+            touched = NEW(touched, .new = tree_find(p->changes->image, path));
             g_tree_insert(all, touched->new.path, touched);
             TRY_AS(base_find(p->live, path, &touched->old, NULL), "cannot read %s", path);
         }

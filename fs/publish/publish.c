@@ -43,9 +43,7 @@ static void set_pending(struct catalog_edit *edit, const char *path, uint64_t re
 void publish_add_pending(struct catalog_edit *edit, uint64_t revision,
                          const struct publication *publication)
 {
-    for (size_t i = 0; publication->sources && i < g_variant_n_children(publication->sources);
-         i++) {
-        g_autoptr(GVariant) source = g_variant_get_child_value(publication->sources, i);
+    EACH_ELEMENT (source, publication->sources) {
         g_autoptr(GVariant) edits = g_variant_lookup_value(source, "edits", NULL);
 
         if (g_variant_n_children(edits) > 0)
@@ -68,14 +66,13 @@ int publish_is_pending(struct store *store, uint64_t revision)
 
 static GVariant *find_source(GVariant *record, const char *path)
 {
-    g_autoptr(GVariantIter) sources = NULL;
-    GVariant *source = NULL;
+    g_autoptr(GVariant) sources =
+        g_variant_lookup_value(record, "sources", G_VARIANT_TYPE("aa{sv}"));
 
-    g_variant_lookup(record, "sources", "aa{sv}", &sources);
-    while (sources && (source = g_variant_iter_next_value(sources)) &&
-           strcmp(spec_text(source, "path"), path) != 0)
-        g_variant_unref(source);
-    return source;
+    EACH_ELEMENT (source, sources)
+        if (strcmp(spec_text(source, "path"), path) == 0)
+            return g_variant_ref(source);
+    return NULL;
 }
 
 static char *message_of(GVariant *record, uint64_t revision)

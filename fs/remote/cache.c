@@ -56,7 +56,7 @@ static int least_recent_first(const void *first, const void *second)
  */
 static void scan(struct cache *cache, uint64_t more)
 {
-    g_autoptr(GArray) files = g_array_new(false, false, sizeof(struct cached));
+    g_autoptr(GArray) files = ux_array_of(struct cached);
     AUTO_FD directory = open(cache->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     g_autoptr(GPtrArray) names = NULL;
     struct attr attr;

@@ -115,9 +115,8 @@ static int client_open(GVariant *spec, const char *home, bool is_live, void **st
     /* The rclone on the PATH may not be the one that the source was added with. */
     if (is_live && spec_is_writable(spec))
         TRY(check_writable(type));
-    const struct client client = {g_strndup(target, strcspn(target, ":")), home, target, type,
-                                  strcmp(type, "drive") == 0};
-    *state = g_memdup2(&client, sizeof client);
+    *state = NEW(client, g_strndup(target, strcspn(target, ":")), home, target, type,
+                 strcmp(type, "drive") == 0);
     *top = g_strdup(target);
     return 0;
 }
@@ -186,16 +185,14 @@ static int list(void *state, const struct object *directory, GByteArray *listing
                           twice = g_hash_table_new(g_str_hash, g_str_equal);
     const struct client *client = state;
     g_autoptr(json_t) items = NULL;
-    const json_t *item;
-    size_t i;
 
     TRY(describe(client, directory->key, true, &items));
     if (!items)
         return ux_refuse(-ESTALE, "it is not there");
-    json_array_foreach (items, i, item)
+    EACH_JSON (item, items)
         if (!g_hash_table_add(seen, (char *)ux_json_text(item, "Name")))
             g_hash_table_add(twice, (char *)ux_json_text(item, "Name"));
-    json_array_foreach (items, i, item) {
+    EACH_JSON (item, items) {
         const char *name = ux_json_text(item, "Name");
         const bool is_directory = json_is_true(json_object_get(item, "IsDir"));
         const int64_t size = is_directory ? 0 : ux_json_number(item, "Size");

@@ -121,10 +121,8 @@ struct page {
     bool is_listing, is_escaped, has_more;
 };
 
-static void entry_free(void *pointer)
+static void entry_free(struct entry *entry)
 {
-    struct entry *entry = pointer;
-
     g_free(entry->key);
     g_free(entry->etag);
     g_free(entry);
@@ -206,7 +204,7 @@ static int list_page(const struct client *client, const char *prefix, char **tok
 {
     static const GMarkupParser parser = {on_start, on_end, on_text};
     AUTO(page_clear)
-    struct page page = {g_ptr_array_new_with_free_func(entry_free), .text = g_string_new(NULL),
+    struct page page = {ux_list_of(entry_free), .text = g_string_new(NULL),
                         .utc = g_time_zone_new_utc()};
     g_autoptr(GMarkupParseContext) context = g_markup_parse_context_new(&parser, 0, &page, NULL);
     g_autofree char *escaped = g_uri_escape_string(prefix, NULL, false),

@@ -43,8 +43,8 @@ static void give_alias(struct listing *listing, struct object *object)
 
     for (uint32_t mark = fingerprint_of(object->key, strlen(object->key)).low;
          !alias || g_hash_table_contains(listing->names, alias); mark++) {
-        g_free(alias);
-        alias = g_strdelimit(g_strdup_printf("%s~%08x%s", stem, mark, suffix), "/", '_');
+        ux_replace(&alias,
+                   g_strdelimit(g_strdup_printf("%s~%08x%s", stem, mark, suffix), "/", '_'));
     }
     object->name = g_string_chunk_insert(listing->aliases, alias);
     object->flags |= OBJECT_READ_ONLY;
@@ -86,20 +86,19 @@ static void give_names(struct listing *listing)
 
 struct listing *listing_new(GBytes *bytes, uint32_t inherited_flags)
 {
-    struct listing *listing = g_new(struct listing, 1);
+    struct listing *listing =
+        NEW(listing, g_bytes_ref(bytes), ux_list_new(), g_hash_table_new(g_str_hash, g_str_equal),
+            g_string_chunk_new(NAME_MAX));
     size_t size;
     const char *all = g_bytes_get_data(bytes, &size);
 
-    *listing =
-        (struct listing){g_bytes_ref(bytes), ux_list_new(),
-                         g_hash_table_new(g_str_hash, g_str_equal), g_string_chunk_new(NAME_MAX)};
     for (size_t at = 0; at < size;) {
-        struct object *object = g_new(struct object, 1);
         struct record record;
 
         memcpy(&record, all + at, sizeof record);
-        *object = (struct object){record.size, record.mtime, record.mode,
-                                  record.flags | inherited_flags, all + at + sizeof record};
+        struct object *object = NEW(object, record.size, record.mtime, record.mode,
+                                    record.flags | inherited_flags, all + at + sizeof record);
+
         object->key = strchr(object->name, '\0') + 1;
         object->version = strchr(object->key, '\0') + 1;
         at = strchr(object->version, '\0') + 1 - all;

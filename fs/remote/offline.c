@@ -24,17 +24,14 @@ static void add_request(GVariant *spec, const char *pins, const char *path)
     struct prefetched *prefetched = g_tree_lookup(offline->sources, home);
 
     if (!prefetched) {
-        prefetched = g_new(struct prefetched, 1);
-        *prefetched =
-            (struct prefetched){g_variant_ref(spec), ux_path_join(home, "held"), -1,
-                                .asked = ux_table_new(NULL), .properties = ux_table_new(g_free)};
+        prefetched = NEW(prefetched, g_variant_ref(spec), ux_path_join(home, "held"), -1,
+                         .asked = ux_table_new(NULL), .properties = ux_table_new(g_free));
         g_tree_insert(offline->sources, g_steal_pointer(&home), prefetched);
     }
     if (!g_hash_table_add(prefetched->asked, remote_file_name(pins ?: "", path, NULL)))
         return;
 
-    const struct request request = {prefetched, g_strdup(pins), g_strdup(path)};
-    g_ptr_array_add(offline->requests, g_memdup2(&request, sizeof request));
+    g_ptr_array_add(offline->requests, NEW(request, prefetched, g_strdup(pins), g_strdup(path)));
 }
 
 void prefetch_request(GVariant *spec, const char *path)

@@ -50,10 +50,8 @@ static void prefetched_release(struct prefetched *prefetched)
     fd_close(&prefetched->lock);
 }
 
-static void prefetched_free(void *pointer)
+static void prefetched_free(struct prefetched *prefetched)
 {
-    struct prefetched *prefetched = pointer;
-
     prefetched_release(prefetched);
     g_hash_table_unref(prefetched->asked);
     g_hash_table_unref(prefetched->properties);
@@ -62,10 +60,8 @@ static void prefetched_free(void *pointer)
     g_free(prefetched);
 }
 
-static void request_free(void *pointer)
+static void request_free(struct request *request)
 {
-    struct request *request = pointer;
-
     g_free(request->pins);
     g_free(request->path);
     g_free(request);
@@ -73,10 +69,8 @@ static void request_free(void *pointer)
 
 struct prefetch *prefetch_new(const char *store, int (*stop)(void))
 {
-    const struct prefetch prefetch = {
-        g_strdup(store), stop, g_tree_new_full(ux_compare_keys, NULL, g_free, prefetched_free),
-        g_ptr_array_new_with_free_func(request_free)};
-    return g_memdup2(&prefetch, sizeof prefetch);
+    return NEW(prefetch, g_strdup(store), stop, ux_tree_new(prefetched_free),
+               ux_list_of(request_free));
 }
 
 void prefetch_free(struct prefetch *prefetch)

@@ -142,7 +142,7 @@ static int add_header(GString *properties, const char *name, const char *value)
 
 int properties_read(struct bucket *bucket, const char *key, const char *etag, char **ret)
 {
-    g_autoptr(GTree) answer = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
+    g_autoptr(GTree) answer = ux_tree_new(g_free);
     g_autoptr(GString) text = g_string_new(NULL), properties = g_string_new(NULL);
     g_autofree char *condition = g_strconcat("If-Match: ", etag, NULL);
     struct exchange exchange = {"HEAD", key, NULL, {condition}, .text = text, .answer = answer};
@@ -153,8 +153,8 @@ int properties_read(struct bucket *bucket, const char *key, const char *etag, ch
         return remote_refuse_changed();
     if (exchange.status >= 300)
         return bucket_refusal(&exchange);
-    for (GTreeNode *each = g_tree_node_first(answer); each; each = g_tree_node_next(each))
-        TRY(add_header(properties, g_tree_node_key(each), g_tree_node_value(each)));
+    EACH_PAIR (name, const char, value, answer)
+        TRY(add_header(properties, name, value));
     if (strcmp(g_tree_lookup(answer, TAGS "-count") ?: "0", "0") != 0)
         TRY(add_tags(bucket, key, properties));
     *ret = g_strdup(properties->str);

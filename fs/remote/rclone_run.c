@@ -36,11 +36,9 @@ static bool is_known_to_be_safe(const char *name)
 static GHashTable *options_of(const json_t *backends)
 {
     GHashTable *names = ux_table_new(NULL);
-    const json_t *backend, *option;
-    size_t i, j;
 
-    json_array_foreach (backends, i, backend)
-        json_array_foreach (json_object_get(backend, "Options"), j, option) {
+    EACH_JSON (backend, backends)
+        EACH_JSON (option, json_object_get(backend, "Options")) {
             g_autofree char *name = g_strconcat(PREFIX, ux_json_text(backend, "Prefix"), "_",
                                                 ux_json_text(option, "Name"), NULL);
             g_hash_table_add(names, g_strdelimit(g_ascii_strup(name, -1), "-", '_'));

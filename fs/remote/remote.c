@@ -20,7 +20,7 @@ struct remote *remote_new(GVariant *spec, const char *store, const char *pins)
         .kind = spec_kind(spec),
         .home = spec_home(spec, store),
         .pins = g_strdup(pins),
-        .listings = ux_table_new((GDestroyNotify)listing_free),
+        .listings = ux_table_new(listing_free),
         .fetching = ux_table_new(NULL),
         .failures = ux_table_new(NULL),
     };

@@ -29,15 +29,13 @@ static void add_canonical(GTree *sorted, const char *header)
 static char *digest_request(const struct exchange *exchange, const char *path, GPtrArray *headers,
                             GString *names)
 {
-    g_autoptr(GTree) sorted = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
+    g_autoptr(GTree) sorted = ux_tree_new(g_free);
     g_autoptr(GString) text = g_string_new(NULL);
 
     EACH (const char, header, headers)
         add_canonical(sorted, header);
     g_string_printf(text, "%s\n%s\n%s\n", exchange->method, path, exchange->query ?: "");
-    for (GTreeNode *each = g_tree_node_first(sorted); each; each = g_tree_node_next(each)) {
-        const char *name = g_tree_node_key(each), *value = g_tree_node_value(each);
-
+    EACH_PAIR (name, const char, value, sorted) {
         g_string_append_printf(text, "%s:%s\n", name, value);
         g_string_append_printf(names, "%s%s", names->len ? ";" : "", name);
     }
@@ -49,14 +47,13 @@ static char *digest_request(const struct exchange *exchange, const char *path, G
 static char *signature_of(const char *secret, const char *scope, const char *text)
 {
     g_autofree char *first = g_strconcat("AWS4", secret, NULL);
-    g_auto(GStrv) parts = g_strsplit(scope, "/", -1);
     GHmac *hmac = g_hmac_new(G_CHECKSUM_SHA256, (const void *)first, strlen(first));
 
-    for (char **part = parts; *part; part++) {
+    EACH_PIECE (part, scope, "/") {
         guchar key[SHA256_BYTES];
         size_t size = sizeof key;
 
-        g_hmac_update(hmac, (const void *)*part, -1);
+        g_hmac_update(hmac, (const void *)part, -1);
         g_hmac_get_digest(hmac, key, &size);
         g_hmac_unref(hmac);
         hmac = g_hmac_new(G_CHECKSUM_SHA256, key, size);

@@ -95,8 +95,7 @@ static int visit(void *context, json_t *record)
     if (!has(record, "transaction", learner->name))
         return 0;
     if (event.kind == UX_EVENT_RUN && has(record, "detail", "trial")) {
-        g_free(learner->trial);
-        learner->trial = g_strdup(ux_json_text(record, "run"));
+        ux_replace(&learner->trial, g_strdup(ux_json_text(record, "run")));
     } else if (event.kind == UX_EVENT_RUN && (learner->is_over || !learner->learned->agent)) {
         learned_rules_begin(learner->learned, *ux_json_text(record, "agent")
                                                   ? ux_json_text(record, "agent")

@@ -26,7 +26,7 @@ void learned_rules_begin(struct learned *learned, const char *agent)
     learned->agent = g_strdup(agent);
     learned->lifecycles = ux_table_new(NULL);
     for (size_t i = 0; i < UX_ACTIONS; i++)
-        learned->rights[i] = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
+        learned->rights[i] = ux_tree_new(g_free);
 }
 
 void learned_rules_add(struct learned *learned, enum ux_action action, const char *target,
@@ -83,10 +83,8 @@ static void widen_all(struct learned *learned, enum ux_action action)
 {
     g_autoptr(GTree) exact = learned->rights[action];
 
-    learned->rights[action] = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
-    for (GTreeNode *node = g_tree_node_first(exact); node; node = g_tree_node_next(node)) {
-        const char *path = g_tree_node_key(node);
-        const struct ux_ruling *ruling = g_tree_node_value(node);
+    learned->rights[action] = ux_tree_new(g_free);
+    EACH_PAIR (path, const struct ux_ruling, ruling, exact) {
         g_autofree char *wide = ux_is_built_in(*ruling) ? g_strdup(path) : widen(learned, path);
 
         learned_rules_add(learned, action, wide, *ruling);

@@ -124,9 +124,7 @@ static bool has_no_work(const struct inspector *inspector, const char *path, boo
 static void drop_scratch_places(const struct inspector *inspector, struct image_node *directory,
                                 const char *path)
 {
-    g_autoptr(GPtrArray) names = ux_tree_values(directory->names);
-
-    EACH (struct image_name, name, names) {
+    EACH_VALUE (struct image_name, name, directory->names) {
         g_autofree char *child = ux_path_join(path, name->name);
         const bool is_directory = name->node && name->node->names;
 

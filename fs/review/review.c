@@ -99,10 +99,9 @@ static int add_marked(struct reviewer *reviewer, const char *stage, enum mark ma
 
     TRY_AS(marks_read(stage, mark, &marked), "cannot read the %s in %s",
            verdict == UX_DENY ? "violations" : "holds", stage);
-    if (marked)
-        EACH (const struct ux_reason, reason, marked)
-            add_reason(reviewer, reason->action, reason->target,
-                       (struct ux_ruling){verdict, reason->reason});
+    EACH (const struct ux_reason, reason, marked)
+        add_reason(reviewer, reason->action, reason->target,
+                   (struct ux_ruling){verdict, reason->reason});
     return 0;
 }
 

@@ -127,7 +127,7 @@ int packer_measure(struct store *store)
 {
     AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
     AUTO(marker_clear) struct marker marker = {0};
-    g_autoptr(GArray) bytes = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GArray) bytes = ux_array_of(uint64_t);
     uint64_t first, last, total = 0;
 
     TRY(mark_all(store, &marker, bytes));

@@ -70,7 +70,7 @@ static uint64_t seek(const struct content *content, uint64_t at, int whence)
 
 static int pack_chunks(struct packs *packs, const struct content *content, struct digest *ret)
 {
-    g_autoptr(GArray) chunks = g_array_new(false, false, sizeof(struct chunk));
+    g_autoptr(GArray) chunks = ux_array_of(struct chunk);
 
     for (uint64_t at = 0; at < content->size;) {
         const uint64_t data = seek(content, at, SEEK_DATA);

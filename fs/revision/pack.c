@@ -44,9 +44,8 @@ static int map_index(struct pack *pack)
 
 int pack_open(int directory, const char *name, struct pack **ret)
 {
-    OWNED(pack) pack = g_new(struct pack, 1);
+    OWNED(pack) pack = NEW(pack, g_strdup(name), ux_path_open(directory, name, O_RDONLY));
 
-    *pack = (struct pack){g_strdup(name), ux_path_open(directory, name, O_RDONLY)};
     TRY(pack->fd);
     TRY(map_index(pack));
     *ret = g_steal_pointer(&pack);
@@ -93,8 +92,7 @@ int pack_begin(int directory, struct pack **ret)
     TRY(durable_gate());
     const int fd = TRY(ux_path_open(directory, PACK_UNFINISHED, O_RDWR | O_CREAT | O_TRUNC));
 
-    *ret = g_new(struct pack, 1);
-    **ret = (struct pack){.fd = fd, .unfinished = digest_table_new(NULL)};
+    *ret = NEW(pack, .fd = fd, .unfinished = digest_table_new(NULL));
     return 0;
 }
 
@@ -109,7 +107,7 @@ int pack_append(struct pack *pack, struct pack_record record, const void *stored
 
 int pack_finish(struct pack *pack, int directory)
 {
-    g_autoptr(GArray) index = g_array_new(false, false, sizeof(struct pack_record));
+    g_autoptr(GArray) index = ux_array_of(struct pack_record);
     g_autoptr(GPtrArray) records = ux_table_values(pack->unfinished);
     const uint64_t start = (pack->size + 7) / 8 * 8;
     struct trailer trailer = {records->len};

@@ -43,9 +43,8 @@ int packs_open(const struct store *store, struct packs **ret)
     OWNED(packs) packs = g_new(struct packs, 1);
     g_autoptr(GPtrArray) names = NULL;
 
-    *packs =
-        (struct packs){ux_path_open(store->fd, "packs", O_RDONLY | O_DIRECTORY),
-                       g_ptr_array_new_with_free_func((GDestroyNotify)pack_close), ux_list_new()};
+    *packs = (struct packs){ux_path_open(store->fd, "packs", O_RDONLY | O_DIRECTORY),
+                            ux_list_of(pack_close), ux_list_new()};
     TRY(file_list(TRY(packs->directory), &names));
     EACH (const struct listed, listed, names)
         if (strcmp(listed->name, PACK_UNFINISHED) != 0)

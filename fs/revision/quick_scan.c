@@ -39,15 +39,15 @@ struct visit {
     char *path;
 };
 
-static void visit_free(void *visit)
+static void visit_free(struct visit *visit)
 {
-    g_free(((struct visit *)visit)->path);
+    g_free(visit->path);
     g_free(visit);
 }
 
-static void file_free(void *file)
+static void file_free(struct scanned_file *file)
 {
-    tree_entry_unref(((struct scanned_file *)file)->entry);
+    tree_entry_unref(file->entry);
     g_free(file);
 }
 
@@ -113,7 +113,7 @@ static int enter(struct quick_scan *scan, const struct visit *visit)
 {
     struct tree_entry *directory = visit->directory;
     OWNED(tree_entry) listing = tree_entry_new(&directory->attr, 0);
-    g_autoptr(GPtrArray) names = NULL, below = g_ptr_array_new_with_free_func(visit_free);
+    g_autoptr(GPtrArray) names = NULL, below = ux_list_of(visit_free);
     AUTO_FD fd = TRY(base_open_directory(scan->base, visit->source, visit->path));
 
     listing->is_unsure = directory->attr.ctime <= scan->since;
@@ -194,7 +194,7 @@ struct quick_scan *quick_scan_start(const struct base_options *options, int64_t 
 
     scan->options = *options;
     scan->since = since;
-    scan->changed = g_ptr_array_new_with_free_func(file_free);
+    scan->changed = ux_list_of(file_free);
     atomic_init(&scan->limit, UINT64_MAX);
     scan->thread = g_thread_new("quick scan", run, scan);
     return scan;

@@ -42,8 +42,7 @@ static struct candidate *add_candidate(struct recognizer *recognizer, const char
     struct candidate *candidate = g_hash_table_lookup(recognizer->candidates, entry);
 
     if (!candidate) {
-        candidate = g_new(struct candidate, 1);
-        *candidate = (struct candidate){g_ptr_array_new(), entry, g_strdup(path)};
+        candidate = NEW(candidate, g_ptr_array_new(), entry, g_strdup(path));
         g_hash_table_insert(recognizer->candidates, entry, candidate);
     }
     g_ptr_array_add(candidate->entries, entry);

@@ -23,11 +23,9 @@ void revision_add_written(const struct store *store, GVariant *record, GHashTabl
 
 static void add_renewals(GVariant *record, GHashTable *renewals)
 {
-    g_autoptr(GVariantIter) list = NULL;
     struct renewal each;
 
-    g_variant_lookup(record, "renewals", "a(xx)", &list);
-    while (list && g_variant_iter_next(list, "(xx)", &each.from, &each.to)) {
+    EACH_TUPLE (record, "renewals", "a(xx)", "(xx)", &each.from, &each.to) {
         GArray *earlier = g_hash_table_lookup(renewals, &each.to);
 
         if (!earlier) {

@@ -278,7 +278,7 @@ static int enter(const struct walk *walk, const char *path, struct found *direct
                  struct tree_entry *model, bool is_mount)
 {
     g_autoptr(GPtrArray) names = ux_list_new();
-    g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct found));
+    g_autoptr(GArray) found = ux_array_of(struct found);
     struct tree_entry *entry = directory->entry;
     const bool was_loaded = model && model->children;
 

@@ -73,15 +73,9 @@ bool revision_snapshot_is_wide(const struct store *store, uint64_t revision)
     return top && btrfs_util_is_subvolume(top) != BTRFS_UTIL_OK;
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
 GArray *revision_list_folder(const struct store *store, const char *folder)
 {
-    GArray *numbers = g_array_new(false, false, sizeof(uint64_t));
+    GArray *numbers = ux_array_of(uint64_t);
     AUTO_FD fd = ux_path_open(store->fd, folder, O_PATH);
     g_autoptr(GPtrArray) names = NULL;
 
@@ -89,6 +83,6 @@ GArray *revision_list_folder(const struct store *store, const char *folder)
         return numbers;
     EACH (const struct listed, listed, names)
         g_array_append_vals(numbers, &(uint64_t){g_ascii_strtoull(listed->name, NULL, 10)}, 1);
-    g_array_sort(numbers, compare_numbers);
+    g_array_sort(numbers, ux_compare_uint64);
     return numbers;
 }

@@ -193,7 +193,7 @@ static bool is_only_relinked(const struct merger *merger, const struct tree_entr
     known = known ?: found;
     if (!known || known->storage == STORAGE_UNKNOWN || !tree_entry_is_same_inode(seen, known) ||
         !attr_same_identity(&seen->attr, &known->attr) ||
-        !xattrs_equal(seen->xattrs, known->xattrs))
+        !ux_bytes_equal(seen->xattrs, known->xattrs))
         return false;
     /* Taking a later revision back restores the link count, but not the ctime. */
     return seen->attr.nlink != known->attr.nlink || (is_later && seen->attr.nlink > 1);
@@ -257,7 +257,7 @@ static bool has_same_metadata(const struct tree_entry *a, const struct tree_entr
 {
     return tree_entry_is_same_inode(a, b) && attr_same_access(&a->attr, &b->attr) &&
            a->attr.mtime == b->attr.mtime && a->attr.ctime <= b->attr.ctime &&
-           a->is_unsure == b->is_unsure && xattrs_equal(a->xattrs, b->xattrs);
+           a->is_unsure == b->is_unsure && ux_bytes_equal(a->xattrs, b->xattrs);
 }
 
 /*

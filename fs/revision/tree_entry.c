@@ -2,11 +2,6 @@
 
 #include "sys/xattrs.h"
 
-static GTree *new_children(void)
-{
-    return g_tree_new_full(ux_compare_keys, NULL, g_free, (GDestroyNotify)tree_entry_unref);
-}
-
 struct digest tree_entry_identify(const struct tree_entry *entry)
 {
     const uint64_t facts[] = {UINT64_C(0x6e6565732d7875), entry->volume,    entry->attr.ino,
@@ -23,7 +18,7 @@ struct tree_entry *tree_entry_new(const struct attr *attr, uint32_t volume)
     entry->attr = *attr;
     entry->volume = volume;
     if (S_ISDIR(attr->mode))
-        entry->children = new_children();
+        entry->children = ux_tree_new(tree_entry_unref);
     if (S_ISREG(attr->mode) && attr->size > 0) {
         entry->storage = STORAGE_UNSAVED;
         entry->id = tree_entry_identify(entry);
@@ -86,7 +81,7 @@ struct tree_entry *tree_entry_copy(const struct tree_entry *entry)
     copy->xattrs = entry->xattrs ? g_bytes_ref(entry->xattrs) : NULL;
     if (!S_ISDIR(entry->attr.mode))
         return copy;
-    copy->children = new_children();
+    copy->children = ux_tree_new(tree_entry_unref);
     if (copy->storage == STORAGE_OBJECT) {
         copy->storage = STORAGE_NONE;
         copy->id = (struct digest){0};
@@ -109,10 +104,7 @@ struct tree_entry *tree_entry_copy_all(const struct tree_entry *entry)
 void tree_entry_set_storage(struct tree_entry *entry, enum storage storage, const char *text,
                             int64_t place)
 {
-    char *copy = g_strdup(text);
-
-    g_free(entry->text);
-    entry->text = copy;
+    ux_replace(&entry->text, g_strdup(text));
     entry->storage = storage;
     entry->place = place;
 }
@@ -154,7 +146,7 @@ bool tree_entry_is_same(const struct tree_entry *a, const struct tree_entry *b)
     return tree_entry_is_same_inode(a, b) && attr_same_access(&a->attr, &b->attr) &&
            a->attr.mtime == b->attr.mtime && a->attr.nlink == b->attr.nlink &&
            a->is_partial == b->is_partial && a->is_unsure == b->is_unsure &&
-           tree_entry_has_same_contents(a, b) && xattrs_equal(a->xattrs, b->xattrs);
+           tree_entry_has_same_contents(a, b) && ux_bytes_equal(a->xattrs, b->xattrs);
 }
 
 bool tree_entry_is_unwritten(const struct tree_entry *now, const struct tree_entry *then)
@@ -174,7 +166,7 @@ static bool seems_same_file(const struct tree_entry *seen, const struct tree_ent
 static bool has_other_metadata(const struct tree_entry *seen, const struct tree_entry *then)
 {
     return !attr_same_access(&seen->attr, &then->attr) || seen->attr.nlink != then->attr.nlink ||
-           !xattrs_equal(seen->xattrs, then->xattrs);
+           !ux_bytes_equal(seen->xattrs, then->xattrs);
 }
 
 /* A write after which the mtime was restored shows only in the ctime. */
@@ -229,7 +221,7 @@ struct tree_entry *tree_entry_child(const struct tree_entry *directory, const ch
 
 void tree_entry_set_child(struct tree_entry *directory, const char *name, struct tree_entry *child)
 {
-    directory->children = directory->children ?: new_children();
+    directory->children = directory->children ?: ux_tree_new(tree_entry_unref);
     if (tree_entry_exists(child) || (child && directory->is_partial)) {
         g_tree_insert(directory->children, g_strdup(name), child);
         return;

@@ -159,10 +159,7 @@ void tree_entry_set_child(struct tree_entry *directory, const char *name, struct
 GPtrArray *tree_entry_names(const struct tree_entry *a, const struct tree_entry *b);
 
 #define EACH_CHILD(name, child, directory)                                                         \
-    for (GTreeNode *child##_at = g_tree_node_first((directory)->children); child##_at;             \
-         child##_at = g_tree_node_next(child##_at))                                                \
-        for (const char *name = g_tree_node_key(child##_at); name; name = NULL)                    \
-            for (struct tree_entry *child = g_tree_node_value(child##_at); child; child = NULL)
+    EACH_PAIR (name, struct tree_entry, child, (directory)->children)
 
 /* encoding.c. A directory that is not an object yet is encoded with everything in it. */
 GBytes *tree_entry_encode(const struct tree_entry *entry);

@@ -17,7 +17,7 @@ static void note(struct verifier *verifier, const char *path)
     GArray *revisions = g_tree_lookup(verifier->damaged, path);
 
     if (!revisions) {
-        revisions = g_array_new(false, false, sizeof(uint64_t));
+        revisions = ux_array_of(uint64_t);
         g_tree_insert(verifier->damaged, g_strdup(path), revisions);
     }
     if (revisions->len == 0 ||
@@ -138,8 +138,7 @@ void verify_add_fault(GPtrArray *faults, const char *path, const uint64_t *revis
 int verify_history(struct store *store, GPtrArray *faults)
 {
     g_autoptr(GHashTable) results = digest_table_new(NULL);
-    g_autoptr(GTree) damaged =
-        g_tree_new_full(ux_compare_keys, NULL, g_free, (GDestroyNotify)g_array_unref);
+    g_autoptr(GTree) damaged = ux_tree_new(g_array_unref);
     g_autoptr(GPtrArray) packs = ux_list_new();
     OWNED(archive) archive = NULL;
 
@@ -155,9 +154,8 @@ int verify_history(struct store *store, GPtrArray *faults)
         if (verifier.revision <= archive->packed)
             is_intact(&verifier, NULL, versions->state);
     }
-    for (GTreeNode *each = g_tree_node_first(damaged); each; each = g_tree_node_next(each)) {
-        g_autofree char *path = ux_path_between(store->workspace, g_tree_node_key(each));
-        const GArray *revisions = g_tree_node_value(each);
+    EACH_PAIR (whole, const GArray, revisions, damaged) {
+        g_autofree char *path = ux_path_between(store->workspace, whole);
 
         verify_add_fault(faults, path, (const void *)revisions->data, revisions->len);
     }

@@ -5,9 +5,8 @@
 struct versions *versions_new(uint64_t number)
 {
     const int64_t now = attr_now();
-    const struct versions versions = {number, now, now, tree_entry_new_top(), tree_entry_new_top()};
 
-    return g_memdup2(&versions, sizeof versions);
+    return NEW(versions, number, now, now, tree_entry_new_top(), tree_entry_new_top());
 }
 
 void versions_free(struct versions *versions)

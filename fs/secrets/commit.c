@@ -229,7 +229,7 @@ void secrets_review(const struct secrets_reviewer *reviewer)
     if (!*reviewer->fingerprints)
         return;
 
-    g_autoptr(GPtrArray) secrets = g_ptr_array_new_with_free_func(secret_free);
+    g_autoptr(GPtrArray) secrets = ux_list_of(secret_free);
     g_autoptr(GHashTable) linked =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     g_autofree char *block = g_malloc(BLOCK), *inflated = g_malloc(BLOCK);

@@ -14,9 +14,8 @@ struct secret *secret_new(const char *variable)
 
     if (!equals || strlen(equals + 1) < SECRET_SHORTEST)
         return NULL;
-    const struct secret secret = {g_strndup(variable, equals - variable), strlen(equals + 1),
-                                  g_strdup(equals + 1)};
-    return g_memdup2(&secret, sizeof secret);
+    return NEW(secret, g_strndup(variable, equals - variable), strlen(equals + 1),
+               g_strdup(equals + 1));
 }
 
 struct secret *secret_parse(const char *stored)

@@ -203,9 +203,8 @@ int server_new(struct ux_workspace *workspace, enum server_mode mode,
     if (options->mountpoint)
         TRY(check_mountpoint(workspace->store, options->mountpoint));
     TRY(ux_loop_new(&loop));
-    *ret = g_new(struct ux_server, 1);
-    **ret = (struct ux_server){mode, workspace->store, .loop = loop,
-                               .unmounted = {loop, on_unmounted, loop}};
+    *ret = NEW(ux_server, mode, workspace->store, .loop = loop,
+               .unmounted = {loop, on_unmounted, loop});
     return 0;
 }
 

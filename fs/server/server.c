@@ -123,8 +123,6 @@ void ux_server_catch_up(struct ux_server *server)
 
 void ux_server_close(struct ux_server *server)
 {
-    if (!server)
-        return;
     ux_loop_remove(&server->unmounted);
     ux_loop_remove(&server->refresh);
     if (server->session)

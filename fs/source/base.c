@@ -9,10 +9,8 @@
 static const char *const remote_filesystems[] = {"fuse", "nfs",      "cifs", "smb",
                                                  "9p",   "virtiofs", "ceph", "afs"};
 
-static void source_free(void *pointer)
+static void source_free(struct source *source)
 {
-    struct source *source = pointer;
-
     fd_close(&source->fd);
     remote_free(source->attached);
     g_free(source->path);
@@ -123,7 +121,7 @@ int base_open(const struct base_options *options, struct base **ret)
     add_extra(base, options->gitdir);
     for (const char *const *extra = options->extras; extra && *extra; extra++)
         add_extra(base, *extra);
-    base->sources = g_ptr_array_new_with_free_func(source_free);
+    base->sources = ux_list_of(source_free);
     base->remotes = g_ptr_array_new();
     base->remote_paths = g_ptr_array_new();
     base->tops = g_hash_table_new(g_str_hash, g_str_equal);
@@ -144,17 +142,12 @@ int base_open(const struct base_options *options, struct base **ret)
 
 void base_attach(struct base *base, GVariant *table, const char *store, const char *pins)
 {
-    for (size_t i = 0; table && i < g_variant_n_children(table); i++) {
-        g_autoptr(GVariant) spec = g_variant_get_child_value(table, i);
-        struct source *source = g_new(struct source, 1);
+    EACH_ELEMENT (spec, table) {
+        struct source *source =
+            NEW(source, .path = ux_path_join(base->workspace, spec_text(spec, "path")), .fd = -1,
+                .number = base->sources->len, .attached = remote_new(spec, store, pins),
+                .in_workspace = true, .frozen = true, .remote = true);
 
-        *source = (struct source){.path = ux_path_join(base->workspace, spec_text(spec, "path")),
-                                  .fd = -1,
-                                  .number = base->sources->len,
-                                  .attached = remote_new(spec, store, pins),
-                                  .in_workspace = true,
-                                  .frozen = true,
-                                  .remote = true};
         g_ptr_array_add(base->sources, source);
         g_ptr_array_add(base->remotes, source);
         g_ptr_array_add(base->remote_paths, source->path);

@@ -24,10 +24,7 @@ static gboolean keys_are_equal(const void *a, const void *b)
 
 struct inodes *inodes_new(struct base *base)
 {
-    const struct inodes inodes = {base,
-                                  g_hash_table_new_full(hash_key, keys_are_equal, g_free, NULL)};
-
-    return g_memdup2(&inodes, sizeof inodes);
+    return NEW(inodes, base, g_hash_table_new_full(hash_key, keys_are_equal, g_free, NULL));
 }
 
 void inodes_free(struct inodes *inodes)

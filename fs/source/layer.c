@@ -11,8 +11,7 @@
 struct base_layer *layer_new(enum layer_kind kind, const char *path, const char *top,
                              const char *root)
 {
-    const struct base_layer layer = {kind, g_strdup(path), g_strdup(top), g_strdup(root)};
-    return g_memdup2(&layer, sizeof layer);
+    return NEW(base_layer, kind, g_strdup(path), g_strdup(top), g_strdup(root));
 }
 
 void layer_free(void *pointer)

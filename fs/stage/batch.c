@@ -33,10 +33,8 @@ struct stage_batch {
     GArray *written, *dropped; /* of struct data_file */
 };
 
-static void row_free(void *pointer)
+static void row_free(struct row *row)
 {
-    struct row *row = pointer;
-
     g_bytes_unref(row->value);
     g_free(row);
 }
@@ -45,12 +43,12 @@ struct stage_batch *stage_batch_new(void)
 {
     struct stage_batch *batch = g_new(struct stage_batch, 1);
 
-    batch->rows = g_ptr_array_new_with_free_func(row_free);
-    batch->reads = g_array_new(false, false, sizeof(struct first_read));
+    batch->rows = ux_list_of(row_free);
+    batch->reads = ux_array_of(struct first_read);
     batch->read_values = g_string_chunk_new(1 << 16);
     batch->read_places = g_hash_table_new(NULL, NULL);
-    batch->written = g_array_new(false, false, sizeof(struct data_file));
-    batch->dropped = g_array_new(false, false, sizeof(struct data_file));
+    batch->written = ux_array_of(struct data_file);
+    batch->dropped = ux_array_of(struct data_file);
     return batch;
 }
 

@@ -171,7 +171,7 @@ int stage_relocate(struct stage *stage, const struct relocation *relocation, con
 {
     static const char node = ROW_NODE, name = ROW_NAME, read = ROW_READ, move = ROW_MOVE;
     g_autoptr(GHashTable) origins = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_autoptr(GPtrArray) rows = ux_list_of(g_bytes_unref);
     const struct span number = {&relocation->number, sizeof relocation->number};
     struct rewriter rewriter = {relocation, snapshot, origins, rows};
     OWNED(db_txn) txn = NULL;

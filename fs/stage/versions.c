@@ -53,7 +53,7 @@ static int collect_version(void *context, struct span key, struct span value)
 /* The walk sees the stage as it was at the start, whatever the visitor writes. */
 static int walk_rows(struct walk *walk)
 {
-    g_autoptr(GArray) versions = g_array_new(false, false, sizeof(struct version));
+    g_autoptr(GArray) versions = ux_array_of(struct version);
     OWNED(db_txn) reading = NULL;
 
     walk->versions = versions;
@@ -138,7 +138,7 @@ int stage_copy_pinned(struct stage *from, const GArray *pins, bool with_reads, s
 
 int stage_copy(struct stage *from, uint32_t generation, struct stage *to)
 {
-    g_autoptr(GArray) pins = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) pins = ux_array_of(uint32_t);
 
     g_array_append_val(pins, generation);
     return stage_copy_pinned(from, pins, false, to);
@@ -264,7 +264,7 @@ static int delete_versions(struct stage *stage, GPtrArray *keys)
 
 int stage_prune(struct stage *stage, const GArray *pins, bool is_served)
 {
-    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_autoptr(GPtrArray) keys = ux_list_of(g_bytes_unref);
     g_autoptr(GHashTable) needed = g_hash_table_new(NULL, NULL),
                           freed = g_hash_table_new(NULL, NULL);
     struct prune prune = {{classify_row, .stage = stage}, pins, keys, needed, freed};

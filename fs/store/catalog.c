@@ -12,10 +12,8 @@ struct row {
     GVariant *value;
 };
 
-static void row_free(void *pointer)
+static void row_free(struct row *row)
 {
-    struct row *row = pointer;
-
     g_free(row->key);
     g_clear_pointer(&row->value, g_variant_unref);
     g_free(row);
@@ -34,12 +32,11 @@ static int described(struct store *store, int r)
 void catalog_set(struct catalog_edit *edit, enum catalog_kind kind, const char *name,
                  GVariant *value)
 {
-    struct row *row = g_new(struct row, 1);
+    struct row *row =
+        NEW(row, g_strdup_printf("%c%s", kind, name), value ? g_variant_ref_sink(value) : NULL);
 
-    *row =
-        (struct row){g_strdup_printf("%c%s", kind, name), value ? g_variant_ref_sink(value) : NULL};
     if (!edit->rows)
-        edit->rows = g_ptr_array_new_with_free_func(row_free);
+        edit->rows = ux_list_of(row_free);
     g_ptr_array_add(edit->rows, row);
 }
 
@@ -110,7 +107,7 @@ static int collect(void *records, struct span key, struct span value)
 
 int catalog_all(struct store *store, enum catalog_kind kind, GPtrArray **ret)
 {
-    g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func((GDestroyNotify)g_variant_unref);
+    g_autoptr(GPtrArray) records = ux_list_of(g_variant_unref);
     OWNED(db_txn) txn = NULL;
     char prefix = (char)kind;
 

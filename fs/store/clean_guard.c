@@ -11,12 +11,6 @@
 
 #define HIDDEN ".git"
 
-static bool exists(const char *directory, const char *name)
-{
-    g_autofree char *path = ux_path_join(directory, name);
-    return access(path, F_OK) == 0;
-}
-
 /* The mark is not synced here. If a power cut loses it, the next call makes it again. */
 int clean_guard_mark(const char *path)
 {
@@ -60,12 +54,12 @@ char *clean_guard_find(const char *path)
     if (access(path, F_OK) < 0) {
         g_autofree char *spare = spare_path(path);
 
-        if (exists(spare, HIDDEN "/" HIDDEN))
+        if (ux_path_exists_in(spare, HIDDEN "/" HIDDEN))
             finish(spare, path);
         if (access(path, F_OK) < 0)
             return NULL;
     }
-    return exists(path, HIDDEN "/" HIDDEN) ? ux_path_join(path, HIDDEN) : g_strdup(path);
+    return ux_path_exists_in(path, HIDDEN "/" HIDDEN) ? ux_path_join(path, HIDDEN) : g_strdup(path);
 }
 
 char *clean_guard_outside(const char *path)
@@ -106,5 +100,6 @@ int clean_guard_move(const char *path)
 bool clean_guard_is_needed(const char *path)
 {
     g_autofree char *parent = g_path_get_dirname(path);
-    return strcmp(parent, path) != 0 && (exists(parent, HIDDEN) || clean_guard_is_needed(parent));
+    return strcmp(parent, path) != 0 &&
+           (ux_path_exists_in(parent, HIDDEN) || clean_guard_is_needed(parent));
 }

@@ -176,10 +176,9 @@ static bool is_short(struct db *db, off_t size)
 
 int db_open(const char *file, unsigned flags, struct db **ret)
 {
-    OWNED(db) db = g_new(struct db, 1);
+    OWNED(db) db = NEW(db, g_strdup(file), flags & DB_LAZY ? MDB_NOSYNC : 0);
     struct stat status = {0};
 
-    *db = (struct db){g_strdup(file), flags & DB_LAZY ? MDB_NOSYNC : 0};
     g_mutex_init(&db->lock);
 
     /* LMDB would take a missing or emptied file for a new one. */
@@ -425,7 +424,7 @@ static int compare_pages(const void *a, const void *b)
 /* The write transaction holds LMDB's writer lock, so that no free page is reused meanwhile. */
 int db_trim(struct db *db)
 {
-    g_autoptr(GArray) pages = g_array_new(false, false, sizeof(size_t));
+    g_autoptr(GArray) pages = ux_array_of(size_t);
     OWNED(db_txn) writing = NULL;
     OWNED(db_txn) reading = NULL;
     g_autoptr(MDB_cursor) free_list = NULL;

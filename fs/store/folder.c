@@ -27,10 +27,8 @@ bool store_is_named(const char *name)
 
 bool store_contains(const char *path)
 {
-    g_auto(GStrv) names = g_strsplit(path, "/", -1);
-
-    for (char **name = names; *name; name++)
-        if (store_is_named(*name))
+    EACH_PIECE (name, path, "/")
+        if (store_is_named(name))
             return true;
     return false;
 }
@@ -253,10 +251,9 @@ void folder_index_drop(const char *key, const char *name)
 GPtrArray *store_list(void)
 {
     g_autofree char *folder = store_folder_entry(NULL);
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     GPtrArray *paths = ux_list_new();
 
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+    EACH_NAME_IN (name, folder) {
         char *path = store_is_named(name) ? folder_resolve(name, NULL) : NULL;
         if (path)
             g_ptr_array_add(paths, path);

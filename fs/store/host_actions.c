@@ -2,10 +2,8 @@
 
 #include <string.h>
 
-static void host_action_free(void *pointer)
+static void host_action_free(struct ux_host_action *action)
 {
-    struct ux_host_action *action = pointer;
-
     g_free((char *)action->verb);
     g_free((char *)action->target);
     g_free((char *)action->ticket);
@@ -14,16 +12,16 @@ static void host_action_free(void *pointer)
 
 GPtrArray *ux_host_actions_new(void)
 {
-    return g_ptr_array_new_with_free_func(host_action_free);
+    return ux_list_of(host_action_free);
 }
 
 const struct ux_host_action *ux_host_actions_add(GPtrArray *host_actions,
                                                  const struct ux_host_action *action)
 {
-    struct ux_host_action *copy = g_new(struct ux_host_action, 1);
+    struct ux_host_action *copy =
+        NEW(ux_host_action, g_strdup(action->verb), g_strdup(action->target),
+            g_strdup(action->ticket), action->is_scripted);
 
-    *copy = (struct ux_host_action){g_strdup(action->verb), g_strdup(action->target),
-                                    g_strdup(action->ticket), action->is_scripted};
     g_ptr_array_add(host_actions, copy);
     return copy;
 }
@@ -44,22 +42,19 @@ GVariant *host_actions_encode(GPtrArray *host_actions)
 {
     GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(sssb)"));
 
-    if (host_actions)
-        EACH (const struct ux_host_action, action, host_actions)
-            g_variant_builder_add(&list, "(sssb)", action->verb, action->target, action->ticket,
-                                  action->is_scripted);
+    EACH (const struct ux_host_action, action, host_actions)
+        g_variant_builder_add(&list, "(sssb)", action->verb, action->target, action->ticket,
+                              action->is_scripted);
     return g_variant_builder_end(&list);
 }
 
 GPtrArray *host_actions_decode(GVariant *record)
 {
-    g_autoptr(GVariantIter) list = NULL;
     GPtrArray *host_actions = ux_host_actions_new();
     const char *verb, *target, *ticket;
     gboolean is_scripted;
 
-    g_variant_lookup(record, "errands", "a(sssb)", &list);
-    while (list && g_variant_iter_next(list, "(&s&s&sb)", &verb, &target, &ticket, &is_scripted))
+    EACH_TUPLE (record, "errands", "a(sssb)", "(&s&s&sb)", &verb, &target, &ticket, &is_scripted)
         ux_host_actions_add(host_actions,
                             &(struct ux_host_action){verb, target, ticket, is_scripted});
     return host_actions;

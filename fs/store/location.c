@@ -44,8 +44,7 @@ static void consider(struct search *search, char *name)
     const enum binding_match match = binding_match(&binding, search->workspace, search->identity);
     if (match <= search->match)
         return;
-    g_free(search->best);
-    search->best = g_steal_pointer(&path);
+    ux_replace(&search->best, g_steal_pointer(&path));
     search->match = match;
 }
 

@@ -18,10 +18,8 @@ static char *path_of(const char *stage, enum mark mark)
     return ux_path_join(stage, names[mark]);
 }
 
-static void reason_free(void *pointer)
+static void reason_free(struct ux_reason *reason)
 {
-    struct ux_reason *reason = pointer;
-
     g_free(reason->action);
     g_free(reason->target);
     g_free(reason->reason);
@@ -33,7 +31,7 @@ void marks_add_reason(GPtrArray **reasons, const char *action, const char *targe
 {
     struct ux_reason added = {g_strdup(action), g_strdup(target), g_strdup(reason)};
 
-    *reasons = *reasons ?: g_ptr_array_new_with_free_func(reason_free);
+    *reasons = *reasons ?: ux_list_of(reason_free);
     g_ptr_array_add(*reasons, g_memdup2(&added, sizeof added));
 }
 

@@ -57,10 +57,7 @@ static char ***list_of(const struct record *record, size_t i)
 
 void record_set_text(char **field, const char *value)
 {
-    char *copy = g_strdup(value ?: "");
-
-    g_free(*field);
-    *field = copy;
+    ux_replace(field, g_strdup(value ?: ""));
 }
 
 void record_set_list(char ***field, char *const *values)
@@ -162,9 +159,9 @@ int record_check_name(const char *name)
                      LONGEST_NAME);
 }
 
-static void savepoint_free(void *savepoint)
+static void savepoint_free(struct savepoint *savepoint)
 {
-    g_free(((struct savepoint *)savepoint)->label);
+    g_free(savepoint->label);
     g_free(savepoint);
 }
 
@@ -179,8 +176,7 @@ const struct savepoint *record_find_savepoint(const struct record *record, const
 static void append_savepoint(struct record *record, const char *label, uint32_t generation,
                              uint32_t host_actions)
 {
-    const struct savepoint savepoint = {g_strdup(label), generation, host_actions};
-    g_ptr_array_add(record->savepoints, g_memdup2(&savepoint, sizeof savepoint));
+    g_ptr_array_add(record->savepoints, NEW(savepoint, g_strdup(label), generation, host_actions));
 }
 
 void record_add_savepoint(struct record *record, const char *label, uint32_t generation)
@@ -196,16 +192,15 @@ void record_forget_host_actions(struct record *record, unsigned count)
         savepoint->host_actions = MIN(savepoint->host_actions, count);
 }
 
-static void run_free(void *run)
+static void run_free(struct run *run)
 {
-    g_free(((struct run *)run)->command);
+    g_free(run->command);
     g_free(run);
 }
 
 void record_add_run(struct record *record, const struct run *run)
 {
-    const struct run copy = {g_strdup(run->command), run->since, run->until};
-    g_ptr_array_add(record->runs, g_memdup2(&copy, sizeof copy));
+    g_ptr_array_add(record->runs, NEW(run, g_strdup(run->command), run->since, run->until));
 }
 
 static void rewind_runs(struct record *record, uint32_t generation)
@@ -235,13 +230,11 @@ void record_rewind(struct record *record, const struct savepoint *to)
 
 static void decode_savepoints(struct record *record, GVariant *stored)
 {
-    g_autoptr(GVariantIter) list = NULL;
     const char *label;
     uint32_t generation, host_actions;
 
-    record->savepoints = g_ptr_array_new_with_free_func(savepoint_free);
-    g_variant_lookup(stored, "savepoints", "a(ayuu)", &list);
-    while (list && g_variant_iter_next(list, "(^&ayuu)", &label, &generation, &host_actions))
+    record->savepoints = ux_list_of(savepoint_free);
+    EACH_TUPLE (stored, "savepoints", "a(ayuu)", "(^&ayuu)", &label, &generation, &host_actions)
         append_savepoint(record, label, generation, host_actions);
 }
 
@@ -257,12 +250,10 @@ static GVariant *encode_savepoints(const struct record *record)
 
 static void decode_runs(struct record *record, GVariant *stored)
 {
-    g_autoptr(GVariantIter) list = NULL;
     struct run run;
 
-    record->runs = g_ptr_array_new_with_free_func(run_free);
-    g_variant_lookup(stored, "runs", "a(ayuu)", &list);
-    while (list && g_variant_iter_next(list, "(^&ayuu)", &run.command, &run.since, &run.until))
+    record->runs = ux_list_of(run_free);
+    EACH_TUPLE (stored, "runs", "a(ayuu)", "(^&ayuu)", &run.command, &run.since, &run.until)
         record_add_run(record, &run);
 }
 

@@ -26,7 +26,7 @@ int record_get_dropped(struct store *store, uint64_t id, struct record **ret)
 /* KINDS is a string of enum catalog_kind. Unless STAGE is 0, only its records are listed. */
 static int list(struct store *store, const char *kinds, uint64_t stage, GPtrArray **ret)
 {
-    g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func((GDestroyNotify)record_free);
+    g_autoptr(GPtrArray) records = ux_list_of(record_free);
 
     for (; *kinds; kinds++) {
         g_autoptr(GPtrArray) all = NULL;

@@ -122,9 +122,8 @@ static int open_parts(struct store *store, const char *workspace)
 
 int store_open(const char *path, const char *workspace, struct store **ret)
 {
-    OWNED(store) store = g_new(struct store, 1);
+    OWNED(store) store = NEW(store, .path = g_strdup(path), .fd = -1, .lock = -1);
 
-    *store = (struct store){.path = g_strdup(path), .fd = -1, .lock = -1};
     TRY(open_parts(store, workspace));
     *ret = g_steal_pointer(&store);
     return 0;

@@ -37,7 +37,7 @@ static int note_filesystem(struct barrier *barrier, int fd)
 
     TRY(SYS(fstat(fd, &status)));
     if (!barrier->filesystems)
-        barrier->filesystems = g_array_new(false, false, sizeof(struct filesystem));
+        barrier->filesystems = ux_array_of(struct filesystem);
     for (unsigned i = 0; i < barrier->filesystems->len; i++)
         if (g_array_index(barrier->filesystems, struct filesystem, i).device == status.st_dev)
             return 0;

@@ -20,6 +20,27 @@ const char *ux_json_text(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key)) ?: "";
 }
 
+json_t *ux_json_object(const char *key, ...)
+{
+    json_t *object = json_object();
+    va_list arguments;
+
+    va_start(arguments, key);
+    for (; key; key = va_arg(arguments, const char *))
+        ux_json_set_bytes(object, key, va_arg(arguments, const char *));
+    va_end(arguments);
+    return object;
+}
+
+json_t *ux_json_list(const char *const *items, const char *key)
+{
+    json_t *array = json_array();
+
+    for (; items && *items; items++)
+        json_array_append_new(array, ux_json_object(key, *items, NULL));
+    return array;
+}
+
 const char *ux_json_get_bytes(json_t *object, const char *key)
 {
     g_autofree char *exact_key = g_strconcat(key, "_base64", NULL);

@@ -30,11 +30,10 @@ bool locks_process_is_stopped(pid_t process)
 static bool has_open(pid_t process, const struct stat *file)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/fd", process);
-    g_autoptr(GDir) descriptors = g_dir_open(path, 0, NULL);
     struct attr attr;
     struct place place;
 
-    for (const char *name; descriptors && (name = g_dir_read_name(descriptors));) {
+    EACH_NAME_IN (name, path) {
         g_autofree char *link = g_build_filename(path, name, NULL);
         AUTO_FD fd = open(link, O_PATH | O_CLOEXEC);
 

@@ -28,8 +28,8 @@ int mounts_read(GHashTable **ret)
 
         if (!type)
             continue;
-        struct mount *mount = g_new(struct mount, 1);
-        *mount = (struct mount){g_strcompress(path), g_strcompress(type), g_strcompress(source)};
+        struct mount *mount =
+            NEW(mount, g_strcompress(path), g_strcompress(type), g_strcompress(source));
         g_hash_table_replace(*ret, mount->path, mount);
     }
     return 0;

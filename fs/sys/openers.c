@@ -78,10 +78,8 @@ static bool is_range_locked(int fd, pid_t *owner)
     return is_locked;
 }
 
-static void open_file_free(void *pointer)
+static void open_file_free(struct open_file *open_file)
 {
-    struct open_file *open_file = pointer;
-
     g_free(open_file->name);
     g_free(open_file);
 }
@@ -92,7 +90,7 @@ static void note(struct openers *openers, uint64_t inode, struct open_file open_
     GPtrArray *all = g_hash_table_lookup(openers->by_inode, GSIZE_TO_POINTER(inode));
 
     if (!all) {
-        all = g_ptr_array_new_with_free_func(open_file_free);
+        all = ux_list_of(open_file_free);
         g_hash_table_insert(openers->by_inode, GSIZE_TO_POINTER(inode), all);
     }
     g_ptr_array_add(all, g_memdup2(&open_file, sizeof open_file));

@@ -4,6 +4,7 @@
 #include <linux/openat2.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "sys/files.h"
@@ -138,4 +139,16 @@ int file_open_parent(int directory, const char *relative)
 {
     g_autofree char *parent = g_path_get_dirname(relative);
     return ux_path_open(directory, parent, O_PATH | O_DIRECTORY);
+}
+
+bool ux_path_exists(const char *path)
+{
+    return lstat(path, &(struct stat){0}) == 0;
+}
+
+bool ux_path_exists_in(const char *directory, const char *name)
+{
+    g_autofree char *path = ux_path_join(directory, name);
+
+    return access(path, F_OK) == 0;
 }

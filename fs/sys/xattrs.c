@@ -37,11 +37,6 @@ bool xattrs_find(GBytes *set, const char *name, struct xattr *ret)
     return false;
 }
 
-bool xattrs_equal(GBytes *a, GBytes *b)
-{
-    return a && b ? g_bytes_equal(a, b) : a == b;
-}
-
 static void append(GByteArray *out, struct xattr xattr)
 {
     g_byte_array_append(out, (const void *)xattr.name, strlen(xattr.name) + 1);

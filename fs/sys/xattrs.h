@@ -23,7 +23,6 @@ struct xattr {
 /* Advances XATTR, which starts out zeroed, to the next attribute. Returns false at the end. */
 bool xattrs_next(GBytes *set, struct xattr *xattr);
 bool xattrs_find(GBytes *set, const char *name, struct xattr *ret);
-bool xattrs_equal(GBytes *a, GBytes *b);
 
 /* Replaces *SET with one in which NAME has VALUE or, if VALUE is NULL, is absent. */
 void xattrs_set(GBytes **set, const char *name, const void *value, uint32_t size);

@@ -7,8 +7,7 @@ int editor_new(struct base *base, struct editor **ret)
     struct attr attr;
 
     TRY_AS(base_find(base, "/", &attr, NULL), "cannot read /");
-    *ret = g_new(struct editor, 1);
-    **ret = (struct editor){image_new(base, "/"), inodes_new(base)};
+    *ret = NEW(editor, image_new(base, "/"), inodes_new(base));
     (*ret)->image->home = base_workspace(base);
     (*ret)->image->root = image_add_base_node((*ret)->image, "/", &attr);
     return 0;
@@ -135,8 +134,7 @@ void editor_empty(struct editor *editor, struct image_node *directory)
     if (tree_names(editor->image, &version, names) < 0)
         return; /* the directory is deleted as a whole all the same */
 
-    g_autoptr(GPtrArray) all = ux_table_values(names);
-    EACH (const char, each, all)
+    EACH_VALUE (const char, each, names)
         if (editor_name_in(editor, directory, each, &name) == 0 && name)
             editor_put(name, NULL);
 }
@@ -175,8 +173,7 @@ int editor_finish(struct editor *editor)
            only_leads_to_workspace(
                image, name = g_tree_node_value(g_tree_node_first(image->root->names)))) {
         image->root = name->node;
-        g_free(image->top);
-        image->top = g_strdup(image->root->staged.origin);
+        ux_replace(&image->top, g_strdup(image->root->staged.origin));
     }
     EACH (struct image_node, node, image->nodes) {
         node->was_moved = false;

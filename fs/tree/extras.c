@@ -10,13 +10,12 @@
 /* The name that PATH has in the staged tree whose root is HOST, or NULL. */
 static struct image_name *name_at(const struct image_node *host, const char *path)
 {
-    g_auto(GStrv) names = g_strsplit(path + 1, "/", -1);
     struct image_name *name = NULL;
 
-    for (char **each = names; *each; each++) {
+    EACH_PIECE (each, path + 1, "/") {
         const struct image_node *directory = name ? name->node : host;
 
-        name = directory && directory->names ? g_tree_lookup(directory->names, *each) : NULL;
+        name = directory && directory->names ? g_tree_lookup(directory->names, each) : NULL;
         if (!name)
             break;
     }
@@ -60,9 +59,7 @@ void image_drop_extras(struct image *image)
 /* A bare repository may have work trees inside it. Other than the workspace, they do not commit. */
 static void drop_work_trees(struct image *image, struct image_node *directory)
 {
-    g_autoptr(GPtrArray) names = ux_tree_values(directory->names);
-
-    EACH (struct image_name, name, names) {
+    EACH_VALUE (struct image_name, name, directory->names) {
         g_autofree char *origin =
             S_ISDIR(name->replaced.attr.mode) ? image_name_origin(name) : NULL;
         g_autofree char *git = origin ? ux_path_join(origin, ".git") : NULL;

@@ -2,10 +2,8 @@
 
 #include <string.h>
 
-static void node_free(void *pointer)
+static void node_free(struct image_node *node)
 {
-    struct image_node *node = pointer;
-
     stage_clear_staged(&node->staged);
     g_bytes_unref(node->bytes);
     g_free(node->foreign);
@@ -16,9 +14,8 @@ static void node_free(void *pointer)
 struct image_node *image_add_node(struct image *image, uint64_t id, const struct attr *attr,
                                   const struct staged *staged)
 {
-    struct image_node *node = g_new(struct image_node, 1);
+    struct image_node *node = NEW(image_node, .id = id, .attr = *attr, .staged = *staged);
 
-    *node = (struct image_node){.id = id, .attr = *attr, .staged = *staged};
     if (S_ISDIR(attr->mode))
         node->names = g_tree_new_with_data(ux_compare_keys, NULL);
     if (staged->origin)
@@ -182,7 +179,7 @@ struct image *image_new(struct base *base, const char *top)
         .base = base,
         .top = g_strdup(top),
         .origins = ux_table_new(NULL),
-        .nodes = g_ptr_array_new_with_free_func(node_free),
+        .nodes = ux_list_of(node_free),
         .names = ux_list_new(),
         .withheld = g_ptr_array_new(),
         .left_links = g_ptr_array_new(),

@@ -61,8 +61,7 @@ static char *follow(const struct job_tree *tree, const char *path, unsigned link
                 target ? g_strconcat(*target == '/' ? "" : here, "/", target, rest, NULL) : NULL;
             return whole ? follow(tree, whole, links + 1, missing) : NULL;
         }
-        g_free(here);
-        here = g_steal_pointer(&next);
+        ux_replace(&here, g_steal_pointer(&next));
     }
     return g_steal_pointer(&here);
 }

@@ -130,9 +130,8 @@ int image_find_links(struct image *image, const char *workspace)
     EACH (struct image_node, node, image->nodes) {
         if (!needs_links(workspace, node))
             continue;
-        struct wanted *wanted = g_new(struct wanted, 1);
+        struct wanted *wanted = NEW(wanted, node, node->staged.base.nlink, node->staged.base.nlink);
 
-        *wanted = (struct wanted){node, node->staged.base.nlink, node->staged.base.nlink};
         inodes_put(by_inode, node->staged.origin, &node->staged.base, wanted);
         g_hash_table_add(numbers, GSIZE_TO_POINTER(node->staged.base.ino));
         g_ptr_array_add(all, wanted);

@@ -132,8 +132,7 @@ int tree_walk(const struct image *image, const struct version *directory, tree_v
 
     g_autoptr(GHashTable) names = ux_table_new(NULL);
     TRY(tree_names(image, directory, names));
-    g_autoptr(GPtrArray) all = ux_table_values(names);
-    EACH (const char, name, all) {
+    EACH_VALUE (const char, name, names) {
         AUTO(tree_version_clear) struct version child = {0};
         TRY(tree_child(image, directory, name, &child));
         if (child.attr.mode)

@@ -114,10 +114,9 @@ static int review_image(const struct txn *txn, const struct ux_policy *policy, s
 
 static void overrule(struct image *image, struct ux_review *review)
 {
-    if (review->holds)
-        EACH (const struct ux_reason, reason, review->holds)
-            if (strcmp(reason->action, UX_ACTION_DROP) == 0)
-                g_hash_table_add(image->abandoned, g_strdup(reason->target));
+    EACH (const struct ux_reason, reason, review->holds)
+        if (strcmp(reason->action, UX_ACTION_DROP) == 0)
+            g_hash_table_add(image->abandoned, g_strdup(reason->target));
     ux_review_clear(review);
 }
 

@@ -11,14 +11,13 @@ struct pins {
 
 static GArray *generations_new(void)
 {
-    return g_array_new(false, false, sizeof(uint32_t));
+    return ux_array_of(uint32_t);
 }
 
 struct pins *pins_new(void)
 {
-    struct pins *pins = g_new(struct pins, 1);
+    struct pins *pins = NEW(pins, .counted = generations_new(), .recorded = generations_new());
 
-    *pins = (struct pins){.counted = generations_new(), .recorded = generations_new()};
     g_mutex_init(&pins->lock);
     return pins;
 }
@@ -31,19 +30,13 @@ void pins_free(struct pins *pins)
     g_free(pins);
 }
 
-static int compare_generations(const void *a, const void *b)
-{
-    const uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
-    return (first > second) - (first < second);
-}
-
 /* All pinned generations, in ascending order. The caller holds the mutex of PINS. */
 static GArray *list_all(const struct pins *pins)
 {
     GArray *all = g_array_copy(pins->recorded);
 
     g_array_append_vals(all, pins->counted->data, pins->counted->len);
-    g_array_sort(all, compare_generations);
+    g_array_sort(all, ux_compare_uint32);
     return all;
 }
 
@@ -87,7 +80,7 @@ GArray *pins_of_record(const struct record *record)
     EACH (const struct savepoint, savepoint, record->savepoints)
         g_array_append_val(generations, savepoint->generation);
     g_array_append_val(generations, own);
-    g_array_sort(generations, compare_generations);
+    g_array_sort(generations, ux_compare_uint32);
     return generations;
 }
 

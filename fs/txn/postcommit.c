@@ -11,10 +11,9 @@ GPtrArray *txn_list_host_actions(const struct record *record,
         EACH (const struct ux_host_action, action, record->host_actions)
             if (ux_host_action_is_install(action) || !after_commit->skips_queue)
                 ux_host_actions_add(host_actions, action);
-    if (after_commit->host_actions)
-        EACH (const struct ux_host_action, action, after_commit->host_actions)
-            if (!ux_host_actions_have(host_actions, action))
-                ux_host_actions_add(host_actions, action);
+    EACH (const struct ux_host_action, action, after_commit->host_actions)
+        if (!ux_host_actions_have(host_actions, action))
+            ux_host_actions_add(host_actions, action);
     return host_actions;
 }
 

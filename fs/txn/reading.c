@@ -2,10 +2,7 @@
 
 struct reading *reading_new(struct txn *txn, bool owns_txn)
 {
-    struct reading *reading = g_new(struct reading, 1);
-
-    *reading = (struct reading){txn, owns_txn, .connection = -1};
-    return reading;
+    return NEW(reading, txn, owns_txn, .connection = -1);
 }
 
 void reading_free(struct reading *reading)

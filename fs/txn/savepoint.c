@@ -4,9 +4,8 @@
 
 static void note(struct ux_audit *audit, enum ux_event_kind kind, const char *label)
 {
-    json_t *fields = json_object();
+    json_t *fields = ux_json_object("target", label, NULL);
 
-    ux_json_set_bytes(fields, "target", label);
     ux_warn_if(ux_audit_record(audit, kind, NULL, fields));
 }
 

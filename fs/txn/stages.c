@@ -32,8 +32,7 @@ int txn_begin_stage(struct txn *txn, bool lazy, struct catalog_edit *edit)
      */
     TRY(catalog_next(txn->store, "stage", &record->stage));
     for (;; record->stage++) {
-        g_free(path);
-        path = record_stage_path(txn->store, record->stage);
+        ux_replace(&path, record_stage_path(txn->store, record->stage));
         r = DURABLE(mkdir(path, 0700));
         if (r != -EEXIST)
             break;
@@ -65,8 +64,7 @@ int txn_freeze(struct txn *txn)
     struct record *record = txn->record;
 
     TRY(txn_attach_sources(txn));
-    g_free(record->head);
-    record->head = git_head_note(txn->store->workspace);
+    ux_replace(&record->head, git_head_note(txn->store->workspace));
     for (int tries = 1;; tries++) {
         const int64_t begun = attr_now() - TICK;
 

@@ -69,9 +69,7 @@ static int find_uses(struct store *store, GHashTable *rows, GHashTable *bases)
         g_hash_table_add(rows, GSIZE_TO_POINTER(record->stage));
         g_hash_table_add(bases, GSIZE_TO_POINTER(record->base));
     }
-    for (unsigned i = 0; i < trash->len; i++) {
-        const struct dropped_summary *entry = &g_array_index(trash, struct dropped_summary, i);
-
+    EACH_OF (const struct dropped_summary, entry, trash) {
         g_hash_table_add(rows, GSIZE_TO_POINTER(entry->stage));
         g_hash_table_add(bases, GSIZE_TO_POINTER(entry->base));
     }

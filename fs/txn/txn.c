@@ -23,9 +23,8 @@ static const unsigned successors[TXN_STATES] = {
 
 struct txn *txn_new(struct store *store, struct record *record)
 {
-    const struct txn txn = {
-        store, record, .claim = -1, .stage_lock = -1, .base_lock = -1, .pins = pins_new()};
-    return g_memdup2(&txn, sizeof txn);
+    return NEW(txn, store, record, .claim = -1, .stage_lock = -1, .base_lock = -1,
+               .pins = pins_new());
 }
 
 int txn_get(struct store *store, const char *name, struct txn **ret)

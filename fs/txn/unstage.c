@@ -91,7 +91,7 @@ static unsigned find_large(const struct image *image, GArray *large)
 
 int unstage_largest(struct txn *txn, uint64_t bytes, GPtrArray *paths)
 {
-    g_autoptr(GArray) large = g_array_new(false, false, sizeof(struct candidate));
+    g_autoptr(GArray) large = ux_array_of(struct candidate);
     OWNED(reading) workspace = NULL;
     OWNED(reading) scratch = NULL;
     uint64_t sum = 0;

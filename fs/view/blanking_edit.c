@@ -168,9 +168,7 @@ static void note_change(struct view *view, struct node *node)
 
 int blanking_begin_move(struct view *view, const GArray *moves)
 {
-    for (unsigned i = 0; moves && i < moves->len; i++) {
-        const struct moved_file *file = &g_array_index(moves, struct moved_file, i);
-
+    EACH_OF (const struct moved_file, file, moves) {
         TRY(copy_up_node(view, file->node));
         if (!file->leaves_logins)
             continue;
@@ -183,9 +181,7 @@ int blanking_begin_move(struct view *view, const GArray *moves)
 
 void blanking_end_move(struct view *view, const GArray *moves)
 {
-    for (unsigned i = 0; moves && i < moves->len; i++) {
-        const struct moved_file *file = &g_array_index(moves, struct moved_file, i);
-
+    EACH_OF (const struct moved_file, file, moves) {
         if (!file->original)
             continue;
         const int r = store_restored(view, file->node, file->syntax, file->text, file->original);

@@ -23,11 +23,7 @@ bool view_note_failed_write(struct view *view, uint64_t id, uint64_t offset, boo
 
 char *view_find_unsaved(struct view *view)
 {
-    GHashTableIter each;
-    void *key, *remembered;
-
-    g_hash_table_iter_init(&each, view->unsaved);
-    while (g_hash_table_iter_next(&each, &key, &remembered)) {
+    EACH_IN_TABLE (void, key, const char, remembered, view->unsaved) {
         const uint64_t id = GPOINTER_TO_SIZE(key);
         char *path = node_find(view, id) ? view_path(view, id, NULL) : g_strdup(remembered);
 

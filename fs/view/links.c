@@ -62,8 +62,7 @@ char *links_path_in_mount(struct view *view, const char *target, unsigned links)
             g_autofree char *whole = g_strconcat(*leads == '/' ? "" : here, "/", leads, rest, NULL);
             return links < FILE_LINKS_MAX ? links_path_in_mount(view, whole, links + 1) : NULL;
         }
-        g_free(here);
-        here = g_steal_pointer(&next);
+        ux_replace(&here, g_steal_pointer(&next));
     }
 }
 

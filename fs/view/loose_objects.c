@@ -56,7 +56,7 @@ static void show_through(struct view *view, struct entry *entry, const char *pat
     node_set_origin(view, node, entry->parent->source, path);
     node_retain_number(view, node, number);
     g_free(entry->replaced);
-    entry->replaced = g_memdup2(&(struct baseline){*now}, sizeof(struct baseline));
+    entry->replaced = NEW(baseline, *now);
     dirty_mark_entry(view, entry);
     dirty_mark_node(view, node);
     node_refresh_attr(view, node, now);

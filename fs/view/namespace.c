@@ -90,8 +90,7 @@ static int create(struct view *view, uint64_t parent, const char *name, const st
     TRY(claim_name(view, directory, name, &entry));
 
     struct node *node = node_new(view, view->next_id++, &attr);
-    node->staged = g_new(struct staged, 1);
-    *node->staged = (struct staged){.content = CONTENT_INLINE, .xattrs = g_steal_pointer(&xattrs)};
+    node->staged = NEW(staged, .content = CONTENT_INLINE, .xattrs = g_steal_pointer(&xattrs));
     if (new->target) {
         char *target = links_as_stored(view, new->target) ?: g_strdup(new->target);
         data_set_bytes(view, node, g_bytes_new_take(target, strlen(target)));

@@ -54,13 +54,10 @@ void node_retain_number(struct view *view, struct node *node, uint64_t number)
 
 struct node *node_new(struct view *view, uint64_t id, const struct attr *attr)
 {
-    struct node *node = g_new(struct node, 1);
+    struct node *node = NEW(node, .id = id, .number = stage_number(id), .attr = *attr);
 
-    *node = (struct node){.id = id, .number = stage_number(id), .attr = *attr};
-    if (S_ISDIR(attr->mode)) {
-        node->directory = g_new(struct directory, 1);
-        *node->directory = (struct directory){.watch = -1};
-    }
+    if (S_ISDIR(attr->mode))
+        node->directory = NEW(directory, .watch = -1);
     g_hash_table_add(view->nodes, node);
     return node;
 }
@@ -73,8 +70,7 @@ void node_set_origin(struct view *view, struct node *node, struct source *source
     if (g_hash_table_contains(view->borrowed, &node->number))
         node->number = stage_number(node->id);
     if (node->directory) {
-        g_free(node->directory->origin);
-        node->directory->origin = g_strdup(path);
+        ux_replace(&node->directory->origin, g_strdup(path));
         node->directory->base_links = node->attr.nlink;
     }
 }

@@ -29,7 +29,7 @@ static void notice_clear(void *notice)
 
 GArray *notices_new(void)
 {
-    GArray *notices = g_array_new(false, false, sizeof(struct view_notice));
+    GArray *notices = ux_array_of(struct view_notice);
 
     g_array_set_clear_func(notices, notice_clear);
     return notices;
@@ -56,9 +56,7 @@ void view_notice_fds(struct view *view, int fds[2])
 
 void view_notice_files(struct view *view)
 {
-    g_autoptr(GPtrArray) nodes = ux_table_values(view->nodes);
-
-    EACH (struct node, node, nodes)
+    EACH_VALUE (struct node, node, view->nodes)
         if (S_ISREG(node->attr.mode))
             notices_queue(view, node, NULL);
 }

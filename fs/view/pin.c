@@ -80,8 +80,7 @@ static void pin_absence(struct view *view, struct node *directory, const char *n
 
     if (entry->staged)
         return;
-    entry->replaced =
-        g_memdup2(&(struct baseline){.content = fingerprint_of("", 0)}, sizeof(struct baseline));
+    entry->replaced = NEW(baseline, .content = fingerprint_of("", 0));
     entry->staged = true;
     dirty_mark_entry(view, entry);
 }

@@ -14,8 +14,7 @@ void view_rebase_begin(struct view *view)
 {
     view_quiesce(view);
 
-    g_autoptr(GPtrArray) nodes = ux_table_values(view->nodes);
-    EACH (struct node, node, nodes) {
+    EACH_VALUE (struct node, node, view->nodes) {
         if (!is_orphan(node) || !node_follows_base(node))
             continue;
         blanking_remember(view, node);
@@ -159,8 +158,7 @@ void view_rebase(struct view *view, struct base *base, struct stage *stage, bool
     carry_tree(view, committed);
     drop_unreached(view, nodes);
 
-    g_autoptr(GPtrArray) remaining = ux_table_values(view->nodes);
-    EACH (struct node, node, remaining)
+    EACH_VALUE (struct node, node, view->nodes)
         if (node->directory && !node->stale)
             refresh_listing(view, node);
     pin_for_snapshot(view);

@@ -22,9 +22,8 @@ struct known_name {
 static GHashTable *remember_nodes(struct view *view)
 {
     GHashTable *known = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    g_autoptr(GPtrArray) nodes = ux_table_values(view->nodes);
 
-    EACH (const struct node, node, nodes) {
+    EACH_VALUE (const struct node, node, view->nodes) {
         struct known each = {node->id, node->number, node->lookups,
                              node->staged ? node->staged->base : node->attr};
         each.origin.mode = node->attr.mode;

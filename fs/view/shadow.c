@@ -31,8 +31,8 @@ void shadow_add(struct view *view, struct node *node, uint64_t size)
         .data = node->staged->data,
         .size = size,
         .free_after = view->writer.collected + 1,
-        .written = g_array_new(false, false, sizeof(struct range)),
-        .punched = g_array_new(false, false, sizeof(struct range)),
+        .written = ux_array_of(struct range),
+        .punched = ux_array_of(struct range),
     };
 
     shadow_drop(view, node);
@@ -120,11 +120,9 @@ int shadow_catch_up(struct shadow *shadow, int from, int to, uint64_t size)
     const uint64_t common = MIN(shadow->size, size);
 
     TRY(DURABLE(ftruncate(to, common)));
-    for (unsigned i = 0; i < shadow->punched->len; i++) {
-        const struct range hole = g_array_index(shadow->punched, struct range, i);
-        TRY(DURABLE(fallocate(to, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, hole.start,
-                              hole.end - hole.start)));
-    }
+    EACH_OF (const struct range, hole, shadow->punched)
+        TRY(DURABLE(fallocate(to, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, hole->start,
+                              hole->end - hole->start)));
     TRY(copy_written(shadow->written, from, to, common));
     TRY(file_copy_data(from, to, common, size));
     return DURABLE(ftruncate(to, size));

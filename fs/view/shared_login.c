@@ -26,8 +26,7 @@ GArray *shared_login_list(const struct view_options *options)
 
 static struct shared *find_login(struct view *view, const struct node *parent, const char *name)
 {
-    for (unsigned i = 0; i < view->shared_logins->len; i++) {
-        struct shared *shared = &g_array_index(view->shared_logins, struct shared, i);
+    EACH_OF (struct shared, shared, view->shared_logins) {
         g_autofree char *path = strcmp(ux_path_name(shared->layer->path), name) == 0
                                     ? view_path(view, parent->id, name)
                                     : NULL;

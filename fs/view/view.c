@@ -115,10 +115,8 @@ static void name_gitdir_alias(struct view *view, const char *directory)
 
     if (!directory || !view->mountpoint)
         return;
-    for (unsigned number = 2; resolve_entry(view, top, name, &entry) == 0; number++) {
-        g_free(name);
-        name = g_strdup_printf(GITDIR_ALIAS_NAME "-%u", number);
-    }
+    for (unsigned number = 2; resolve_entry(view, top, name, &entry) == 0; number++)
+        ux_replace(&name, g_strdup_printf(GITDIR_ALIAS_NAME "-%u", number));
     view->gitdir_alias = (struct gitdir_alias){g_strdup(directory), g_steal_pointer(&name)};
 }
 

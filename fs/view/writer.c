@@ -208,15 +208,13 @@ static int flush(struct view *view, enum flush_cause cause)
     g_autoptr(GArray) waiters = writer->waiters;
     int r = lasting_failure(writer);
 
-    writer->waiters = g_array_new(false, false, sizeof(struct waiter));
+    writer->waiters = ux_array_of(struct waiter);
     if (r == 0) {
         collect(view);
         r = write_unwritten(view, cause);
     }
-    for (unsigned i = 0; i < waiters->len; i++) {
-        struct waiter waiter = g_array_index(waiters, struct waiter, i);
-        waiter.done(waiter.context, r);
-    }
+    EACH_OF (const struct waiter, waiter, waiters)
+        waiter->done(waiter->context, r);
     return r;
 }
 
@@ -324,9 +322,9 @@ void writer_open(struct view *view, const struct view_options *options)
         .nodes = g_hash_table_new(NULL, NULL),
         .entries = g_hash_table_new(NULL, NULL),
         .batch = stage_batch_new(),
-        .in_flight = g_array_new(false, false, sizeof(uint64_t)),
-        .waiters = g_array_new(false, false, sizeof(struct waiter)),
-        .retired = g_array_new(false, false, sizeof(struct data_file)),
+        .in_flight = ux_array_of(uint64_t),
+        .waiters = ux_array_of(struct waiter),
+        .retired = ux_array_of(struct data_file),
         .safety = options->safety,
     };
     g_cond_init(&writer->wake);

@@ -38,13 +38,12 @@ static int check_sources(struct store *store, struct ux_fsck *report)
     STORE_LOCK(store);
     TRY(revision_range(store, &first, &last));
     for (uint64_t revision = first; revision <= last; revision++, report->revisions++) {
-        g_autoptr(GVariantIter) sources = NULL;
         g_autoptr(GVariant) record = NULL;
 
         TRY(revision_get(store, revision, &record));
-        g_variant_lookup(record, "sources", "aa{sv}", &sources);
-        for (GVariant *source; sources && (source = g_variant_iter_next_value(sources));
-             g_variant_unref(source)) {
+        g_autoptr(GVariant) sources =
+            g_variant_lookup_value(record, "sources", G_VARIANT_TYPE("aa{sv}"));
+        EACH_ELEMENT (source, sources) {
             g_autoptr(GArray) edits = outgoing_edits(store, revision, source);
 
             for (unsigned i = 0; i < edits->len; i++)

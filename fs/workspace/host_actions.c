@@ -28,9 +28,8 @@ static int claim(struct store *store, uint64_t id, struct ux_postcommit_task **r
 
     if (r < 0)
         return ux_fail(r, "cannot lock %s/" CLAIMS, store->path);
-    *ret = g_new(struct ux_postcommit_task, 1);
-    **ret = (struct ux_postcommit_task){
-        .id = id, .claim = fd_take(&fd), .host_actions = ux_host_actions_new()};
+    *ret = NEW(ux_postcommit_task, .id = id, .claim = fd_take(&fd),
+               .host_actions = ux_host_actions_new());
     return 0;
 }
 
@@ -44,8 +43,7 @@ static void decode_text(GVariant *stored, const char *key, char **text)
     const char *found = "";
 
     g_variant_lookup(stored, key, "^&ay", &found);
-    g_free(*text);
-    *text = *found ? g_strdup(found) : NULL;
+    ux_replace(text, *found ? g_strdup(found) : NULL);
 }
 
 static void decode(GVariant *stored, struct ux_postcommit_task *task)
@@ -95,7 +93,7 @@ int ux_postcommit_task_find_abandoned(struct ux_workspace *workspace, GPtrArray 
 
     STORE_LOCK(workspace->store);
     TRY(catalog_all(workspace->store, CATALOG_POSTCOMMIT_TASK, &all));
-    *ret = g_ptr_array_new_with_free_func((GDestroyNotify)ux_postcommit_task_free);
+    *ret = ux_list_of(ux_postcommit_task_free);
     EACH (GVariant, stored, all) {
         struct ux_postcommit_task *task;
         uint64_t id = 0;
@@ -146,10 +144,8 @@ static int find_wanted(struct store *store, GHashTable *tickets)
     return 0;
 }
 
-static void orphan_free(void *pointer)
+static void orphan_free(struct ux_orphan *orphan)
 {
-    struct ux_orphan *orphan = pointer;
-
     g_free(orphan->transaction);
     g_free(orphan->agent);
     g_free(orphan->package);
@@ -167,7 +163,7 @@ int ux_orphans_find(struct ux_workspace *workspace, GPtrArray **ret)
     TRY(catalog_all(workspace->store, CATALOG_INSTALL, &installs));
     if (installs->len > 0)
         TRY(find_wanted(workspace->store, wanted));
-    *ret = g_ptr_array_new_with_free_func(orphan_free);
+    *ret = ux_list_of(orphan_free);
     EACH (GVariant, stored, installs) {
         struct ux_orphan *orphan = g_new0(struct ux_orphan, 1);
 

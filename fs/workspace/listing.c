@@ -88,7 +88,7 @@ struct ux_transaction *workspace_describe_transaction(struct store *store,
         .trash = {record->dropped.id, attr_timespec(record->dropped.time).tv_sec,
                   record->dropped.expires, record->cause, record->dropped.is_scratch},
     };
-    return g_memdup2(&(struct description){shown, record}, sizeof(struct description));
+    return &NEW(description, shown, record)->shown;
 }
 
 static int list(struct ux_workspace *workspace, bool all, const char *name, GPtrArray **ret)
@@ -97,7 +97,7 @@ static int list(struct ux_workspace *workspace, bool all, const char *name, GPtr
 
     STORE_LOCK(workspace->store);
     TRY(record_all(workspace->store, &records));
-    *ret = g_ptr_array_new_with_free_func((GDestroyNotify)ux_transaction_free);
+    *ret = ux_list_of(ux_transaction_free);
     EACH (const struct record, record, records)
         if (all || record->state == TXN_INTERRUPTED || g_strcmp0(record->name, name) == 0)
             g_ptr_array_add(*ret, workspace_describe_transaction(workspace->store, record));

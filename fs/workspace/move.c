@@ -63,18 +63,15 @@ static int rewrite_binding(struct store *store, const struct relocation *relocat
     TRY(binding_write_workspace(store->path, relocation->to));
     if (strcmp(relocation->from, relocation->to) != 0)
         folder_index_drop(relocation->from, name);
-    g_free(store->workspace);
-    store->workspace = g_strdup(relocation->to);
+    ux_replace(&store->workspace, g_strdup(relocation->to));
     return 0;
 }
 
 static void record_move(struct store *store, const struct relocation *relocation)
 {
     OWNED(ux_audit) audit = audit_new_writer(store, NULL);
-    json_t *fields = json_object();
+    json_t *fields = ux_json_object("target", relocation->to, "detail", relocation->from, NULL);
 
-    ux_json_set_bytes(fields, "target", relocation->to);
-    ux_json_set_bytes(fields, "detail", relocation->from);
     ux_warn_if(
         ux_audit_record(audit, relocation->is_copy ? UX_EVENT_ADOPT : UX_EVENT_MOVE, NULL, fields));
 }

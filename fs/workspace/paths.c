@@ -12,10 +12,7 @@
 
 static void move_path(const struct relocation *relocation, char **path)
 {
-    char *moved = relocate_apply(relocation, *path);
-
-    g_free(*path);
-    *path = moved;
+    ux_replace(path, relocate_apply(relocation, *path));
 }
 
 static void move_paths(const struct relocation *relocation, char **paths)

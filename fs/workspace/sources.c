@@ -132,12 +132,9 @@ static int choose(struct store *store, const char *path, GPtrArray **ret)
 
 static bool has_source(const struct record *transaction, GVariant *spec)
 {
-    for (size_t i = 0; transaction->sources && i < g_variant_n_children(transaction->sources);
-         i++) {
-        g_autoptr(GVariant) own = g_variant_get_child_value(transaction->sources, i);
+    EACH_ELEMENT (own, transaction->sources)
         if (spec_is_same(own, spec))
             return true;
-    }
     return false;
 }
 
@@ -308,23 +305,16 @@ int ux_source_list(struct ux_workspace *workspace, json_t **ret)
 
 json_t *ux_revision_sources(const struct ux_revision *revision)
 {
-    g_autoptr(GVariantIter) sources = NULL;
     json_t *array = json_array();
 
-    g_variant_lookup(revision->record, "sources", "aa{sv}", &sources);
-    for (GVariant *source; sources && (source = g_variant_iter_next_value(sources));
-         g_variant_unref(source)) {
+    g_autoptr(GVariant) sources =
+        g_variant_lookup_value(revision->record, "sources", G_VARIANT_TYPE("aa{sv}"));
+    EACH_ELEMENT (source, sources) {
         json_t *object = describe(source), *used = json_array();
-        g_autoptr(GVariantIter) list = NULL;
         const char *path, *version;
 
-        g_variant_lookup(source, "used", "a(ayay)", &list);
-        while (list && g_variant_iter_next(list, "(^&ay^&ay)", &path, &version)) {
-            json_t *each = json_object();
-            ux_json_set_bytes(each, "path", path);
-            ux_json_set_bytes(each, "version", version);
-            json_array_append_new(used, each);
-        }
+        EACH_TUPLE (source, "used", "a(ayay)", "(^&ay^&ay)", &path, &version)
+            json_array_append_new(used, ux_json_object("path", path, "version", version, NULL));
         json_object_set_new(object, "read", used);
         json_array_append_new(array, object);
     }

@@ -48,8 +48,6 @@ static struct ux_store *describe(const char *path)
 
 void ux_store_free(struct ux_store *store)
 {
-    if (!store)
-        return;
     g_free(store->name);
     g_free(store->path);
     g_free(store->workspace);
@@ -67,7 +65,7 @@ static int compare(const void *a, const void *b)
 static GPtrArray *list(const char *workspace)
 {
     g_autoptr(GPtrArray) paths = store_list();
-    GPtrArray *stores = g_ptr_array_new_with_free_func((GDestroyNotify)ux_store_free);
+    GPtrArray *stores = ux_list_of(ux_store_free);
 
     EACH (const char, path, paths) {
         AUTO(binding_clear)

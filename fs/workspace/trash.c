@@ -13,7 +13,7 @@ int ux_trash_list(struct ux_workspace *workspace, GPtrArray **ret)
     STORE_LOCK(workspace->store);
     trash_expire(workspace->store);
     TRY(record_all_dropped(workspace->store, &entries));
-    *ret = g_ptr_array_new_with_free_func((GDestroyNotify)ux_transaction_free);
+    *ret = ux_list_of(ux_transaction_free);
     for (unsigned i = entries->len; i-- > 0;)
         g_ptr_array_add(*ret, workspace_describe_transaction(workspace->store, entries->pdata[i]));
     return 0;

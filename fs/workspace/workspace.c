@@ -92,8 +92,7 @@ static int open_found(char *found, const char *directory, bool verify, struct ux
     int r = folder_guard() ? -EAGAIN : open_store(store, directory, verify, ret);
 
     for (int tries = 1; r == -EAGAIN && tries < MOST_LOOKUPS; tries++) {
-        g_free(store);
-        store = store_find(directory);
+        ux_replace(&store, store_find(directory));
         r = store ? open_store(store, directory, verify, ret)
                   : ux_remedy(ux_refuse(UX_NO_WORKSPACE, "%s has just lost its store", directory),
                               "`uxfs stores` lists those that there are");

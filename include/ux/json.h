@@ -7,9 +7,22 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
+/* Loops over ARRAY, which may be NULL. Unlike json_array_foreach(), it declares ITEM. */
+#define EACH_JSON(item, array)                                                                     \
+    for (json_t *item##_at = NULL, *item;                                                          \
+         (item = json_array_get(array, GPOINTER_TO_SIZE(item##_at)));                              \
+         item##_at = GSIZE_TO_POINTER(GPOINTER_TO_SIZE(item##_at) + 1))
+
 /* Sets KEY to BYTES, or to null for NULL. If BYTES are not UTF-8, KEY gets a readable
  * approximation, and KEY_base64 gets the exact bytes. */
 void ux_json_set_bytes(json_t *object, const char *key, const char *bytes);
+
+/* A new object, from pairs of a key and its BYTES as above. The list ends with a NULL key. */
+json_t *ux_json_object(const char *key, ...) G_GNUC_NULL_TERMINATED;
+
+/* A new array of ITEMS, which end with NULL and may be NULL. Each is under KEY in an object of its
+ * own, since a bare string has no place for bytes that are not UTF-8. */
+json_t *ux_json_list(const char *const *items, const char *key);
 
 /* Lends the exact bytes that ux_json_set_bytes() was given, or returns NULL if KEY has no string.
  * They are stored under KEY, so OBJECT may not be fit to print afterwards. */

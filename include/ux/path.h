@@ -49,3 +49,9 @@ struct file_fd_path {
     char text[32];
 };
 struct file_fd_path file_fd_path(int fd);
+
+/* Whether anything is at PATH, even a dangling link. */
+bool ux_path_exists(const char *path);
+
+/* Whether NAME in DIRECTORY leads to a file, with links followed. */
+bool ux_path_exists_in(const char *directory, const char *name);

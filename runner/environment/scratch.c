@@ -1,10 +1,9 @@
 #include "environment/scratch.h"
 
-#include <glib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "ux/path.h"
+#include "ux/scope.h"
 
 /* clang-format off */
 static const char *const variables[] = {
@@ -38,13 +37,11 @@ static void add(const struct finder *finder, const char *directory, const char *
  */
 static void add_toolchains(const struct finder *finder, const char *path)
 {
-    g_auto(GStrv) directories = g_strsplit(path ?: "", ":", -1);
+    EACH_PIECE (each, path ?: "", ":") {
+        g_autofree char *git = g_canonicalize_filename("../.git", *each == '/' ? each : "/");
 
-    for (char **each = directories; *each; each++) {
-        g_autofree char *git = g_canonicalize_filename("../.git", **each == '/' ? *each : "/");
-
-        if (strcmp(ux_path_name(*each), "bin") == 0)
-            add(finder, *each, access(git, F_OK) < 0 ? ".." : "cache");
+        if (strcmp(ux_path_name(each), "bin") == 0)
+            add(finder, each, access(git, F_OK) < 0 ? ".." : "cache");
     }
 }
 

@@ -2,7 +2,6 @@
 
 #include <glib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "ux/logins.h"
 #include "ux/path.h"
@@ -92,12 +91,6 @@ static bool is_words(const char *text)
     return !logins_has_token_prefix(text) && all_parts(text, "-_.,+*%~", logins_is_word);
 }
 
-static bool exists(const char *path)
-{
-    struct stat status;
-    return lstat(path, &status) == 0;
-}
-
 /* The part of a path that exists may have any names, since a file's name is no secret. */
 static bool is_path(const char *text)
 {
@@ -108,7 +101,7 @@ static bool is_path(const char *text)
         return false;
     while ((slash = strrchr(known_part, '/')) && is_words(slash + 1))
         *slash = '\0';
-    return is_words(known_part) || exists(known_part);
+    return is_words(known_part) || ux_path_exists(known_part);
 }
 
 static bool is_listed_path(const char *text)
@@ -188,7 +181,7 @@ static bool is_duration(const char *text)
  */
 static bool is_glob_or_file(const char *text)
 {
-    return (strchr(text, '*') && all_parts(text, "/?![]{}", is_words)) || exists(text);
+    return (strchr(text, '*') && all_parts(text, "/?![]{}", is_words)) || ux_path_exists(text);
 }
 
 static bool is_plain(const char *value)
@@ -205,7 +198,7 @@ static bool is_plain(const char *value)
         return true;
     if (strchr(value, '/'))
         return all_parts(value, ":", is_listed_path);
-    return is_short(value) || exists(value);
+    return is_short(value) || ux_path_exists(value);
 }
 
 static bool lacks_token_shape(const char *text)
@@ -223,8 +216,9 @@ static bool is_tokenless(const char *text)
     g_autofree char *top = *path == '/' ? g_strndup(path, 1 + strcspn(path + 1, "/")) : NULL;
 
     if (!all_parts(text, "/", lacks_token_shape))
-        return exists(path);
-    return !logins_looks_like_token(text) || exists(top ?: text) || (top && is_words(top + 1));
+        return ux_path_exists(path);
+    return !logins_looks_like_token(text) || ux_path_exists(top ?: text) ||
+           (top && is_words(top + 1));
 }
 
 /* Whether one word of free text is harmless, unlike `-DAPI_KEY=value`. */
@@ -235,7 +229,8 @@ static bool shows_no_secret(const char *word)
 
     if (url)
         return is_plain_url(url + strlen("://"));
-    if (name && logins_names_secret(name) && !logins_is_boolean(equals + 1) && !exists(equals + 1))
+    if (name && logins_names_secret(name) && !logins_is_boolean(equals + 1) &&
+        !ux_path_exists(equals + 1))
         return false;
     return all_parts(word, ":=,;'\"", is_tokenless);
 }

@@ -12,11 +12,8 @@
 struct ux_postcommit *ux_postcommit_new(struct ux_workspace *workspace,
                                         const struct ux_verification *verification)
 {
-    struct ux_postcommit *postcommit = g_new(struct ux_postcommit, 1);
-
-    *postcommit = (struct ux_postcommit){workspace, verification, .restarts = ux_host_actions_new(),
-                                         .stopped = ux_host_actions_new(), .agent = g_strdup("")};
-    return postcommit;
+    return NEW(ux_postcommit, workspace, verification, .restarts = ux_host_actions_new(),
+               .stopped = ux_host_actions_new(), .agent = g_strdup(""));
 }
 
 void ux_postcommit_free(struct ux_postcommit *postcommit)

@@ -180,10 +180,8 @@ int postcommit_adopt_agent(struct ux_postcommit *postcommit, GPtrArray *host_act
         g_autoptr(GPtrArray) earlier = ux_revision_host_actions(revision);
 
         EACH (const struct ux_host_action, action, host_actions)
-            if (ux_host_actions_have(earlier, action)) {
-                g_free(postcommit->agent);
-                postcommit->agent = g_strdup(revision->agent);
-            }
+            if (ux_host_actions_have(earlier, action))
+                ux_replace(&postcommit->agent, g_strdup(revision->agent));
     }
     return 0;
 }

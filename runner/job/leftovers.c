@@ -172,14 +172,12 @@ static char *recall_changes(struct leftovers *leftovers, pid_t process, GPtrArra
 {
     LOCKED(&leftovers->lock);
     const struct task *task = g_hash_table_lookup(leftovers->tasks, GINT_TO_POINTER(process));
-    GHashTableIter paths;
-    void *path;
 
     if (!task || !task->latest)
         return NULL;
     if (g_get_monotonic_time() - task->changed < LATELY)
         return g_strdup(task->latest);
-    for (g_hash_table_iter_init(&paths, task->paths); g_hash_table_iter_next(&paths, &path, NULL);)
+    EACH_IN_TABLE (const char, path, void, unused, task->paths)
         g_ptr_array_insert(earlier, strcmp(path, task->latest) == 0 ? 0 : -1, g_strdup(path));
     return NULL;
 }

@@ -181,9 +181,8 @@ void questions_update(struct questions *questions)
 
 struct questions *questions_new(struct job *job, int socket, struct terminal *terminal)
 {
-    struct questions *questions = g_new(struct questions, 1);
+    struct questions *questions = NEW(questions, job, terminal, socket);
 
-    *questions = (struct questions){job, terminal, socket};
     questions->source = (struct ux_loop_source){ux_server_loop(job->server), receive, questions};
     questions->timeout = (int64_t)job->options->limits.answer ?: DEFAULT_TIMEOUT;
     ux_loop_watch(&questions->source, socket, POLLIN);

@@ -189,7 +189,7 @@ struct connection *connection_begin(struct net *net, int fd, struct ux_net_event
         .remote.fd = inward ? fd : -1,
         .inspector = {.name = event->name, .on_request = on_request, .context = connection},
         .dial = {.net = net,
-                 .targets = g_array_new(false, false, sizeof(struct dial_target)),
+                 .targets = ux_array_of(struct dial_target),
                  .done = on_dialled,
                  .context = connection,
                  .io = IO_SOURCE_NONE},

@@ -12,9 +12,8 @@ enum {
 
 struct ux_net_event *event_new(enum ux_event_kind kind, const char *name, unsigned port)
 {
-    struct ux_net_event event = {
-        .time = g_get_real_time(), .kind = kind, .name = g_strdup(name), .port = port};
-    return g_memdup2(&event, sizeof event);
+    return NEW(ux_net_event, .time = g_get_real_time(), .kind = kind, .name = g_strdup(name),
+               .port = port);
 }
 
 void event_free(void *pointer)

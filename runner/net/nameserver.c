@@ -187,9 +187,8 @@ static int on_stream(sd_event_source *source, int fd, uint32_t events, void *con
 
 void nameserver_add_client(struct net *net, int fd)
 {
-    struct client *client = g_new(struct client, 1);
+    struct client *client = NEW(client, .net = net, .io.fd = fd);
 
-    *client = (struct client){.net = net, .io.fd = fd};
     g_hash_table_add(net->dns_clients, client);
     if (--net->spare_fds < 0 || io_source_set(net, &client->io, EPOLLIN, on_stream, client) < 0)
         g_hash_table_remove(net->dns_clients, client);

@@ -66,10 +66,8 @@ static int find_agent(struct net *net)
     return 0;
 }
 
-static void listener_free(void *pointer)
+static void listener_free(struct listener *listener)
 {
-    struct listener *listener = pointer;
-
     io_source_close(&listener->io);
     g_free(listener);
 }
@@ -79,7 +77,7 @@ int net_open(const struct ux_net_options *options, struct net **ret)
     OWNED(net) net = g_new(struct net, 1);
 
     *net = (struct net){
-        .listeners = g_ptr_array_new_with_free_func(listener_free),
+        .listeners = ux_list_of(listener_free),
         .stop = -1,
         .questions = -1,
         .prompter = -1,
@@ -88,7 +86,7 @@ int net_open(const struct ux_net_options *options, struct net **ret)
         .indexes = g_hash_table_new(g_str_hash, g_str_equal),
         .connections = g_hash_table_new_full(NULL, NULL, connection_close, NULL),
         .dns_clients = g_hash_table_new_full(NULL, NULL, nameserver_close_client, NULL),
-        .events = g_ptr_array_new_with_free_func(event_free),
+        .events = ux_list_of(event_free),
         .refused_names = ux_table_new(NULL),
         .shown = ux_table_new(NULL),
         .quiet = ux_list_new(),

@@ -14,8 +14,7 @@ enum {
 
 void relay_listen(struct net *net, int fd, void (*ready)(struct listener *), unsigned port)
 {
-    struct listener listener = {net, {.fd = fd}, ready, port};
-    g_ptr_array_add(net->listeners, g_memdup2(&listener, sizeof listener));
+    g_ptr_array_add(net->listeners, NEW(listener, net, {.fd = fd}, ready, port));
 }
 
 static int on_ready(sd_event_source *source, int fd, uint32_t events, void *context)

@@ -40,7 +40,7 @@ struct resolver {
  */
 GArray *resolver_wait(const char *name, const char **failure)
 {
-    GArray *addresses = g_array_new(false, false, sizeof(struct address));
+    GArray *addresses = ux_array_of(struct address);
     struct addrinfo *found = NULL;
     int r = getaddrinfo(name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
     unsigned others = 0;
@@ -92,15 +92,12 @@ static void deliver(struct resolver *resolver, struct query *query)
 {
     g_autoptr(GHashTable) waiters =
         g_hash_table_ref(g_hash_table_lookup(resolver->waiting, query->name));
-    GHashTableIter each;
-    void *context, *done;
 
     query->fresh_until =
         g_get_monotonic_time() + (query->failure ? FAILURE_FRESH_MICROSECONDS : FRESH_MICROSECONDS);
     g_hash_table_remove(resolver->waiting, query->name);
     g_hash_table_insert(resolver->answered, g_strdup(query->name), query);
-    g_hash_table_iter_init(&each, waiters);
-    while (g_hash_table_iter_next(&each, &context, &done))
+    EACH_IN_TABLE (void, context, void, done, waiters)
         ((resolver_done *)done)(context, query->addresses, query->failure);
 }
 
@@ -123,7 +120,7 @@ static int open_resolver(struct net *net)
         .threads = g_thread_pool_new_full(resolve, NULL, query_free, THREADS, false, NULL),
         .mailbox = g_atomic_rc_box_new(struct mailbox),
         .answered = ux_table_new(query_free),
-        .waiting = ux_table_new((GDestroyNotify)g_hash_table_unref),
+        .waiting = ux_table_new(g_hash_table_unref),
     };
     *resolver->mailbox = (struct mailbox){g_async_queue_new_full(query_free), wake};
     const int r =

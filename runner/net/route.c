@@ -137,7 +137,7 @@ static const char *name_at(struct net *net, struct address address, unsigned por
 static void route(struct connection *connection)
 {
     struct address address = connection->wanted;
-    g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(struct address));
+    g_autoptr(GArray) addresses = ux_array_of(struct address);
     struct ux_net_event *event = connection->event;
 
     enum ux_verdict ruled = event->name ? event_ruling(connection->net, event).verdict : UX_ALLOW;
@@ -167,14 +167,13 @@ static void route(struct connection *connection)
 
 void route_receive_answer(struct listener *listener)
 {
-    g_autoptr(GPtrArray) connections = ux_table_values(listener->net->connections);
     char message[NET_QUESTION_MAX + 2] = "";
 
     if (recv(listener->io.fd, message, sizeof message - 1, MSG_DONTWAIT) <= 0)
         return;
     g_hash_table_insert(listener->net->answers, g_strdup(message + 1),
                         GINT_TO_POINTER(*message == 'y' ? YES : NO));
-    EACH (struct connection, connection, connections)
+    EACH_VALUE (struct connection, connection, listener->net->connections)
         if (g_hash_table_contains(listener->net->connections, connection) && connection->is_paused)
             route(connection);
 }

@@ -8,14 +8,13 @@
 int sandbox_mount_new(const char *type, const char *options, unsigned attributes)
 {
     AUTO_FD context = TRY(SYS(fsopen(type, FSOPEN_CLOEXEC)));
-    g_auto(GStrv) settings = g_strsplit(options, ",", -1);
 
-    for (char **each = settings; *each; each++) {
-        char *value = strchr(*each, '=');
+    EACH_PIECE (each, options, ",") {
+        char *value = strchr(each, '=');
         if (value)
             *value++ = '\0';
         TRY(SYS(
-            fsconfig(context, value ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG, *each, value, 0)));
+            fsconfig(context, value ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG, each, value, 0)));
     }
     TRY(SYS(fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0)));
     return SYS(fsmount(context, FSMOUNT_CLOEXEC, attributes));

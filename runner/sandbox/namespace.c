@@ -1,5 +1,4 @@
 /* Making user namespaces, and mapping their ids. */
-#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>

@@ -1,5 +1,4 @@
 /* What a command has left running, as /proc shows it. Runs in init, which may wait on the view. */
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,9 +14,8 @@ enum {
 static GPtrArray *list_processes(void)
 {
     GPtrArray *processes = ux_list_new();
-    g_autoptr(GDir) all = g_dir_open("/proc", 0, NULL);
 
-    for (const char *name; all && (name = g_dir_read_name(all));)
+    EACH_NAME_IN (name, "/proc")
         if (g_ascii_isdigit(*name) && strcmp(name, "1") != 0)
             g_ptr_array_add(processes, ux_path_join("/proc", name));
     return processes;
@@ -78,9 +76,8 @@ static void add_file(const struct sandbox_plan *plan, GPtrArray *files, char *pa
 static void add_open_files(const struct sandbox_plan *plan, const char *process, GPtrArray *files)
 {
     g_autofree char *directory = ux_path_join(process, "fd");
-    g_autoptr(GDir) all = g_dir_open(directory, 0, NULL);
 
-    for (const char *name; all && (name = g_dir_read_name(all));) {
+    EACH_NAME_IN (name, directory) {
         g_autofree char *link = ux_path_join(directory, name);
         struct stat status;
 

@@ -63,8 +63,7 @@ static int become_root(struct identity user)
 
 static int attach_all(int root, GArray *mounts)
 {
-    for (unsigned i = 0; i < mounts->len; i++) {
-        struct pending_mount *each = &g_array_index(mounts, struct pending_mount, i);
+    EACH_OF (struct pending_mount, each, mounts) {
         TRY_AS(sandbox_mount_attach(root, each->path, each->fd), "cannot mount the job's %s",
                each->path);
         fd_close(&each->fd);
@@ -137,8 +136,8 @@ static int mount_view(const struct sandbox_plan *plan, struct identity user, int
 
 int root_enter(const struct sandbox_plan *plan, struct identity user, int channel)
 {
-    g_autoptr(GArray) from_host = g_array_new(false, false, sizeof(struct pending_mount));
-    g_autoptr(GArray) private = g_array_new(false, false, sizeof(struct pending_mount));
+    g_autoptr(GArray) from_host = ux_array_of(struct pending_mount);
+    g_autoptr(GArray) private = ux_array_of(struct pending_mount);
 
     TRY(take_from_host(plan, from_host));
     AUTO_FD root = TRY(mount_view(plan, user, channel));

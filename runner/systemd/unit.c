@@ -265,9 +265,8 @@ bool unit_is_running(const char *name)
 static void add_open_files(uint32_t pid, GHashTable *files)
 {
     g_autofree char *folder = g_strdup_printf("/proc/%u/fd", pid);
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
 
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+    EACH_NAME_IN (name, folder) {
         g_autofree char *link = g_build_filename(folder, name, NULL);
         char *path = g_file_read_link(link, NULL);
 

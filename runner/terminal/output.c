@@ -109,8 +109,7 @@ int terminal_output_open(int master, int terminal, struct output **ret)
 {
     int stop = TRY(SYS(eventfd(0, EFD_CLOEXEC)));
 
-    *ret = g_new(struct output, 1);
-    **ret = (struct output){.master = master, .terminal = terminal, .stop = stop};
+    *ret = NEW(output, .master = master, .terminal = terminal, .stop = stop);
     g_mutex_init(&(*ret)->lock);
     g_cond_init(&(*ret)->resumed);
     (*ret)->thread = g_thread_new("output", run, *ret);

@@ -5,6 +5,7 @@ unit = executable(
     'db.c',
     'destinations.c',
     'git_merge.c',
+    'git_settings.c',
     'parsers.c',
     'patterns.c',
     'policy.c',

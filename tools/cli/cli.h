@@ -106,6 +106,7 @@ GPtrArray *cli_list_new(void);
 #define CLI_BRANCH_OPTION(commit)                                                                  \
     {"branch", 0, "NAME", "Land the work as this new git branch; leave the checkout alone",        \
      .text = &(commit)->branch}
+#define CLI_JSON_OPTION(json) {"json", 0, NULL, "Print JSON", .flag = (json)}
 #define CLI_PAGER_OPTION {"no-pager", 0, NULL, "Do not page the output", .flag = &cli_no_pager}
 #define CLI_ALL_PATHS_OPTION(all) {"all-paths", 0, NULL, "On a terminal, fold nothing", .flag = (all)}
 // clang-format on

@@ -10,10 +10,10 @@ struct builder {
     GHashTable *conflicts; /* path -> reason */
 };
 
-static void row_free(void *pointer)
+static void row_free(struct cli_row *row)
 {
-    g_free(((struct cli_row *)pointer)->text);
-    g_free(pointer);
+    g_free(row->text);
+    g_free(row);
 }
 
 static void add_row(struct builder *builder, struct cli_row row)
@@ -119,7 +119,7 @@ GPtrArray *cli_rows(const struct cli_listing *listing, const struct ux_outline *
 {
     const struct ux_commit_result *outlook = listing->options.outlook;
     g_autoptr(GHashTable) conflicts = g_hash_table_new(g_str_hash, g_str_equal);
-    struct builder builder = {listing, g_ptr_array_new_with_free_func(row_free), conflicts};
+    struct builder builder = {listing, ux_list_of(row_free), conflicts};
 
     if (outlook && outlook->conflicts)
         EACH (struct ux_conflict, conflict, outlook->conflicts)
@@ -162,7 +162,7 @@ static GPtrArray *plain_rows(const struct cli_listing *listing)
 {
     g_autoptr(GPtrArray) matched = cli_listing_matched(listing);
     g_autoptr(GHashTable) none = g_hash_table_new(g_str_hash, g_str_equal);
-    struct builder builder = {listing, g_ptr_array_new_with_free_func(row_free), none};
+    struct builder builder = {listing, ux_list_of(row_free), none};
 
     add_changes(&builder, matched, NULL);
     return builder.rows;

@@ -32,10 +32,9 @@ void cli_say_reasons(const struct ux_review *review, const char *workspace)
 
 bool cli_has_outside_holds(const struct ux_review *review)
 {
-    if (review->holds)
-        EACH (const struct ux_reason, each, review->holds)
-            if (strcmp(each->action, UX_ACTION_DROP) == 0)
-                return true;
+    EACH (const struct ux_reason, each, review->holds)
+        if (strcmp(each->action, UX_ACTION_DROP) == 0)
+            return true;
     return false;
 }
 

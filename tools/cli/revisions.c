@@ -42,19 +42,6 @@ const char *const *cli_revision_commands(const struct ux_revision *revision)
     return *revision->message || count_runs(revision) > 1 ? revision->commands : none;
 }
 
-static json_t *encode_runs(const struct ux_revision *revision)
-{
-    json_t *runs = json_array();
-
-    for (const char **command = revision->commands; *command; command++) {
-        json_t *run = json_object();
-
-        ux_json_set_bytes(run, "command", *command);
-        json_array_append_new(runs, run);
-    }
-    return runs;
-}
-
 json_t *cli_json_revision(const struct ux_revision *revision)
 {
     const unsigned runs = count_runs(revision);
@@ -73,7 +60,7 @@ json_t *cli_json_revision(const struct ux_revision *revision)
 
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         ux_json_set_bytes(object, texts[i][0], *texts[i][1] ? texts[i][1] : NULL);
-    json_object_set_new(object, "runs", encode_runs(revision));
+    json_object_set_new(object, "runs", ux_json_list(revision->commands, "command"));
     json_object_set_new(object, "git", ux_json_git(revision->git));
     return object;
 }

@@ -19,12 +19,10 @@ int cli_say_pending(struct ux_workspace *workspace)
     g_autoptr(json_t) sources = NULL;
     json_int_t revision, left, total;
     const char *error;
-    json_t *source;
     bool any = false;
-    size_t i;
 
     TRY(ux_source_list(workspace, &sources));
-    json_array_foreach (sources, i, source) {
+    EACH_JSON (source, sources) {
         if (json_unpack(source, "{s:{s:I, s:I, s:I, s:s}}", "pending", "revision", &revision,
                         "left", &left, "total", &total, "error", &error) < 0)
             continue;

@@ -99,11 +99,8 @@ void cli_say_text(const char *raw, bool may_wait)
 
 void cli_say(const char *format, ...)
 {
-    va_list arguments;
+    g_autofree char *raw = FORMATTED(format);
 
-    va_start(arguments, format);
-    g_autofree char *raw = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
     cli_say_text(raw, true);
 }
 

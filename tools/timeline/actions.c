@@ -13,8 +13,7 @@ static bool edit(struct browser *browser, const char *prompt, char **setting)
 
     if (!answer)
         return false;
-    g_free(*setting);
-    *setting = g_strstrip(answer);
+    ux_replace(setting, g_strstrip(answer));
     return true;
 }
 

@@ -49,12 +49,7 @@ void browser_clear(struct browser *browser)
 
 void browser_say(struct browser *browser, const char *format, ...)
 {
-    va_list arguments;
-
-    g_free(browser->message);
-    va_start(arguments, format);
-    browser->message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    ux_replace(&browser->message, FORMATTED(format));
 }
 
 void browser_say_error(struct browser *browser)

@@ -119,8 +119,7 @@ static int load_difference(struct browser *browser, uint64_t from, uint64_t to, 
         browser_say(browser, "looking at the workspace...");
         screen_draw(browser);
         refresh();
-        g_free(browser->message);
-        browser->message = message;
+        ux_replace(&browser->message, message);
     }
     browser->detail.is_committed = true;
     TRY(ux_history_diff(browser->workspace, from, to, missing, &browser->detail.changes));

@@ -20,11 +20,8 @@ static struct line *line_of(enum cli_colour colour, const char *safe)
 
 struct line *line_new(enum cli_colour colour, const char *format, ...)
 {
-    va_list arguments;
+    g_autofree char *raw = FORMATTED(format);
 
-    va_start(arguments, format);
-    g_autofree char *raw = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
     g_autofree char *safe = ux_text_escape(raw);
     return line_of(colour, safe);
 }

@@ -41,8 +41,7 @@ void search_begin(struct browser *browser)
 
     if (!needle || !*needle)
         return;
-    g_free(browser->needle);
-    browser->needle = g_steal_pointer(&needle);
+    ux_replace(&browser->needle, g_steal_pointer(&needle));
     search(browser, 0, false);
 }
 

@@ -41,11 +41,8 @@ static GPtrArray *lines_of(const struct steps *steps)
 void steps_set(struct steps *steps, enum step step, enum cli_colour colour, const char *format, ...)
 {
     const char *const names[STEPS] = {"snapshot", steps->verb, "restart", "validate", "rollback"};
-    va_list arguments;
+    g_autofree char *text = FORMATTED(format);
 
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
     g_free(steps->lines[step]);
     steps->lines[step] = line_new(colour, "%-9s %s", names[step], text);
 

@@ -61,8 +61,7 @@ static int find_peer(struct service *service, const char *name, struct peer **re
     struct peer *peer = g_hash_table_lookup(service->peers, name);
 
     if (!peer) {
-        peer = g_new(struct peer, 1);
-        *peer = (struct peer){service, g_strdup(name), NULL, ux_table_new(NULL)};
+        peer = NEW(peer, service, g_strdup(name), NULL, ux_table_new(NULL));
         g_hash_table_insert(service->peers, peer->name, peer);
         TRY_AS(sd_bus_track_new(service->bus, &peer->track, on_peer_gone, peer),
                "cannot follow the caller");
@@ -162,8 +161,7 @@ static int start(struct service *service, sd_bus_message *message, struct task t
         return ux_fail(worker, "cannot start on that");
     }
 
-    struct call *call = g_new(struct call, 1);
-    *call = (struct call){service, sd_bus_message_ref(message), task, outcome, worker};
+    struct call *call = NEW(call, service, sd_bus_message_ref(message), task, outcome, worker);
     g_ptr_array_add(service->calls, call);
     return TRY_AS(sd_event_add_child(service->event, NULL, worker, WEXITED, on_worker_done, call),
                   "cannot wait for that");

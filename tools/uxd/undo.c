@@ -63,9 +63,8 @@ int undo_run(const struct task *task, uint64_t *revision)
             "an administrator can remove it, or mend that and run `uxfs -C / undo r%" PRIu64 "`",
             install->number);
     }
-    if (result.yielded)
-        EACH (const char, path, result.yielded)
-            ux_notify("/%s stays, though r%" PRIu64 " is undone", path, install->number);
+    EACH (const char, path, result.yielded)
+        ux_notify("/%s stays, though r%" PRIu64 " is undone", path, install->number);
     *revision = result.revision;
     return ux_postcommit_run(postcommit, result.revision, &(struct ux_verified){0});
 }

@@ -42,16 +42,15 @@ static int choose_kinds(GPtrArray *given, uint64_t *chosen)
     g_autoptr(GPtrArray) known = list_kind_words();
 
     EACH (const char, list, given) {
-        g_auto(GStrv) words = g_strsplit(list, ",", -1);
-        for (char **word = words; *word; word++) {
-            if (ux_text_find(g_strstrip(*word), UX_STRV(known)) < 0) {
-                g_autofree char *remedy = ux_text_suggest(*word, UX_STRV(known));
-                return ux_remedy(ux_refuse(UX_USAGE, "no kind of record is named '%.40s'", *word),
+        EACH_PIECE (word, list, ",") {
+            if (ux_text_find(g_strstrip(word), UX_STRV(known)) < 0) {
+                g_autofree char *remedy = ux_text_suggest(word, UX_STRV(known));
+                return ux_remedy(ux_refuse(UX_USAGE, "no kind of record is named '%.40s'", word),
                                  "%s", remedy);
             }
-            *chosen |= g_ascii_strcasecmp(*word, "network") == 0   ? NETWORK_KINDS
-                       : g_ascii_strcasecmp(*word, "refusal") == 0 ? REFUSALS
-                                                                   : 1ULL << ux_event_find(*word);
+            *chosen |= g_ascii_strcasecmp(word, "network") == 0   ? NETWORK_KINDS
+                       : g_ascii_strcasecmp(word, "refusal") == 0 ? REFUSALS
+                                                                  : 1ULL << ux_event_find(word);
         }
     }
     return 0;

@@ -119,7 +119,7 @@ static void print_line(const struct check *check, bool ok, const char *detail, c
 int uxfs_doctor(int argc, char **argv)
 {
     bool json = false, healthy = true;
-    const struct cli_option options[] = {{"json", 0, NULL, "Print JSON", .flag = &json}, {0}};
+    const struct cli_option options[] = {CLI_JSON_OPTION(&json), {0}};
     struct cli_command command = {
         "uxfs doctor", "[--json]",
         "Say what this host supports, and how to mend the rest. Exits 0 if a job can run.",

@@ -4,7 +4,7 @@
 int uxfs_fsck(int argc, char **argv)
 {
     bool json = false;
-    const struct cli_option options[] = {{"json", 0, NULL, "Print JSON", .flag = &json}, {0}};
+    const struct cli_option options[] = {CLI_JSON_OPTION(&json), {0}};
     struct cli_command command = {
         "uxfs fsck", "[--json]",
         "Finish any recovery, and check that the workspace's store is whole. Exits 0 if it is.",
@@ -21,18 +21,15 @@ int uxfs_fsck(int argc, char **argv)
                   report.revisions, "faults", "rescued");
 
     EACH (const struct ux_error, fault, faults) {
-        json_t *item = json_object();
-
-        ux_json_set_bytes(item, "detail", fault->message);
-        ux_json_set_bytes(item, "remedy", *fault->remedy ? fault->remedy : NULL);
-        json_array_append_new(json_object_get(object, "faults"), item);
+        json_array_append_new(json_object_get(object, "faults"),
+                              ux_json_object("detail", fault->message, "remedy",
+                                             *fault->remedy ? fault->remedy : NULL, NULL));
         *ux_error() = *fault;
         cli_report();
     }
     EACH (const char, path, rescued) {
-        json_t *item = json_object();
-        ux_json_set_bytes(item, "path", path);
-        json_array_append_new(json_object_get(object, "rescued"), item);
+        json_array_append_new(json_object_get(object, "rescued"),
+                              ux_json_object("path", path, NULL));
         cli_say("a rollback rescued %s; move it to where it belongs, or delete it", path);
     }
     cli_say("checked %u transaction%s and %u revision%s: %s", report.transactions,

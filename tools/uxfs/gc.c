@@ -81,7 +81,7 @@ int uxfs_gc(int argc, char **argv)
          .text = &given.trash_age},
         {"save", 0, NULL, "Use these limits in this workspace from now on", .flag = &save},
         {"dry-run", 'n', NULL, "Say what would go, and change nothing", .flag = &is_dry},
-        {"json", 0, NULL, "Print JSON", .flag = &json},
+        CLI_JSON_OPTION(&json),
         {0},
     };
     struct cli_command command = {

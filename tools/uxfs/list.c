@@ -51,7 +51,7 @@ int uxfs_list(int argc, char **argv)
     const struct cli_option options[] = {
         {"all", 'a', NULL, "Of every workspace", .flag = &all},
         {"dropped", 0, NULL, "List the trash instead, newest first", .flag = &dropped},
-        {"json", 0, NULL, "Print JSON", .flag = &json},
+        CLI_JSON_OPTION(&json),
         {0},
     };
     struct cli_command command = {

@@ -49,10 +49,8 @@ static json_t *encode(const struct ux_revision *revision, const struct cli_listi
 static void print_sources(const struct ux_revision *revision)
 {
     g_autoptr(json_t) sources = ux_revision_sources(revision);
-    const json_t *source;
-    size_t i;
 
-    json_array_foreach (sources, i, source) {
+    EACH_JSON (source, sources) {
         g_autofree char *line = cli_source(source), *safe = ux_text_escape(line);
         printf("    source %s, %zu read\n", safe, json_array_size(json_object_get(source, "read")));
     }
@@ -116,7 +114,7 @@ int uxfs_log(int argc, char **argv)
         {"max-count", 'n', "N", "Only the newest N", .text = &count},
         {"all-paths", 0, NULL, "List every path, not just the first few",
          .flag = &logger.listing.opens_all},
-        {"json", 0, NULL, "Print JSON", .flag = &json},
+        CLI_JSON_OPTION(&json),
         CLI_PAGER_OPTION,
         {0},
     };

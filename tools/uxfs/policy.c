@@ -56,7 +56,7 @@ static int why(int argc, char **argv)
     const struct cli_option options[] = {
         {"agent", 0, "NAME", "Whose rules in FILE", .text = &wanted.agent},
         {"profile", 0, "NAME", "Add a shipped set of rules; repeatable", .list = profiles},
-        {"json", 0, NULL, "Print JSON", .flag = &json},
+        CLI_JSON_OPTION(&json),
         {0},
     };
     struct cli_command command = {
@@ -109,7 +109,7 @@ static int learn(int argc, char **argv)
 static int show_profiles(int argc, char **argv)
 {
     bool json = false;
-    const struct cli_option options[] = {{"json", 0, NULL, "Print JSON", .flag = &json}, {0}};
+    const struct cli_option options[] = {CLI_JSON_OPTION(&json), {0}};
     struct cli_command command = {"uxfs policy profiles", "[NAME] [--json]",
                                   "List the shipped profiles, or print one.", options,
                                   .optional = 1};

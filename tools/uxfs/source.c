@@ -44,13 +44,11 @@ static int add(int argc, char **argv)
 static int print_sources(struct ux_workspace *workspace, bool json)
 {
     g_autoptr(json_t) sources = NULL;
-    const json_t *source;
-    size_t i;
 
     TRY(ux_source_list(workspace, &sources));
     if (json)
         return cli_json_print(stdout, sources);
-    json_array_foreach (sources, i, source) {
+    EACH_JSON (source, sources) {
         g_autofree char *line = cli_source(source), *safe = ux_text_escape(line);
         puts(safe);
         fflush(stdout);
@@ -63,7 +61,7 @@ static int print_sources(struct ux_workspace *workspace, bool json)
 static int list(int argc, char **argv)
 {
     bool json = false;
-    const struct cli_option options[] = {{"json", 0, NULL, "Print JSON", .flag = &json}, {0}};
+    const struct cli_option options[] = {CLI_JSON_OPTION(&json), {0}};
     struct cli_command command = {"uxfs source list", "[--json]", "List the workspace's sources.",
                                   options};
     AUTO(subject_clear) struct subject subject = {0};

@@ -158,8 +158,8 @@ static void print_table(const json_t *all)
 int uxfs_stats(int argc, char **argv)
 {
     g_autoptr(GHashTable) runs = ux_table_new(g_free);
-    g_autoptr(GHashTable) open = ux_table_new((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GArray) recoveries = g_array_new(false, false, sizeof(double));
+    g_autoptr(GHashTable) open = ux_table_new(g_ptr_array_unref);
+    g_autoptr(GArray) recoveries = ux_array_of(double);
     g_autoptr(GHashTable) failed = g_hash_table_new(NULL, NULL);
     struct counter counter = {
         .runs = runs, .open = open, .failed = failed, .recoveries = recoveries};
@@ -170,7 +170,7 @@ int uxfs_stats(int argc, char **argv)
         {"since", 0, "TIME", "From then on: a date, a date and time, or such as 2h",
          .text = &since},
         {"user", 0, "NAME", "As root: that user's runs", .text = &user},
-        {"json", 0, NULL, "Print JSON", .flag = &json},
+        CLI_JSON_OPTION(&json),
         {0},
     };
     struct cli_command command = {

@@ -149,7 +149,7 @@ int uxfs_status(int argc, char **argv)
     const struct cli_option options[] = {
         {"null", 'z', NULL, "End each path with NUL, unquoted; a rename's old path follows its new",
          .flag = &flags.raw},
-        {"json", 0, NULL, "Print JSON", .flag = &flags.json},
+        CLI_JSON_OPTION(&flags.json),
         {"scratch", 0, NULL, "List what jobs wrote outside the workspace instead",
          .flag = &flags.scratch},
         CLI_ALL_PATHS_OPTION(&flags.all_paths),

@@ -52,7 +52,7 @@ static int list(int argc, char **argv)
         {0},
     };
     bool json = false;
-    const struct cli_option options[] = {{"json", 0, NULL, "Print JSON", .flag = &json}, {0}};
+    const struct cli_option options[] = {CLI_JSON_OPTION(&json), {0}};
     struct cli_command command = {
         "uxfs stores list", "[--json]",
         "List your stores, and whether the workspace of each is present, moved, missing or\n"
@@ -79,7 +79,7 @@ static int adopt(int argc, char **argv)
     bool is_forced = false, json = false;
     const struct cli_option options[] = {
         {"force", 0, NULL, "Even from a workspace that is still there", .flag = &is_forced},
-        {"json", 0, NULL, "Print JSON", .flag = &json},
+        CLI_JSON_OPTION(&json),
         {0},
     };
     struct cli_command command = {
@@ -99,9 +99,8 @@ static int adopt(int argc, char **argv)
     if (released)
         cli_say("the store that it had is kept, as %s", released);
 
-    g_autoptr(json_t) object = json_object();
-    ux_json_set_bytes(object, "workspace", directory);
-    ux_json_set_bytes(object, "released", released);
+    g_autoptr(json_t) object = ux_json_object("workspace", directory, "released", released, NULL);
+
     return json ? cli_json_print(stdout, object) : 0;
 }
 
@@ -111,7 +110,7 @@ static int remove_one(int argc, char **argv)
     const struct cli_option options[] = {
         {"force", 0, NULL, "Even if its workspace is there, or it has open transactions",
          .flag = &is_forced},
-        {"json", 0, NULL, "Print JSON", .flag = &json},
+        CLI_JSON_OPTION(&json),
         {0},
     };
     struct cli_command command = {

@@ -64,9 +64,8 @@ static json_t *encode(const struct ux_job_result *result)
     ux_json_set_bytes(object, "workspace", result->workspace);
     ux_json_set_bytes(object, "error",
                       result->outcome == UX_OUTCOME_FAILED ? ux_error()->message : NULL);
-    if (result->network)
-        EACH (const struct ux_net_event, event, result->network)
-            json_array_append_new(events, encode_event(event));
+    EACH (const struct ux_net_event, event, result->network)
+        json_array_append_new(events, encode_event(event));
     json_object_set_new(object, "network", events);
     json_object_set_new(object, "network_lost", json_integer((json_int_t)result->network_lost));
     return object;

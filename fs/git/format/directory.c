@@ -113,8 +113,7 @@ static bool takes_link_in(const char *path, const char *work_tree)
 
         if (ux_path_below(here, work_tree) && g_file_test(next, G_FILE_TEST_IS_SYMLINK))
             return true;
-        g_free(here);
-        here = realpath(next, NULL);
+        ux_replace(&here, realpath(next, NULL));
     }
     return false;
 }

@@ -1,6 +1,5 @@
 #include "git/format/ignore.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -32,10 +31,8 @@ struct git_trees {
     GHashTable *scopes; /* by directory */
 };
 
-static void work_tree_free(void *pointer)
+static void work_tree_free(struct work_tree *tree)
 {
-    struct work_tree *tree = pointer;
-
     if (tree->index)
         libgit2_api.index_free(tree->index);
     if (tree->repository)
@@ -46,10 +43,7 @@ static void work_tree_free(void *pointer)
 
 struct git_trees *git_trees_new(void)
 {
-    const struct git_trees trees = {g_ptr_array_new_with_free_func(work_tree_free),
-                                    ux_table_new(g_free)};
-
-    return g_memdup2(&trees, sizeof trees);
+    return NEW(git_trees, ux_list_of(work_tree_free), ux_table_new(g_free));
 }
 
 void git_trees_free(struct git_trees *trees)

@@ -5,6 +5,7 @@
 #include <glib.h>
 
 #include "ux/path.h"
+#include "ux/scope.h"
 
 bool git_path_up(char *path)
 {
@@ -166,8 +167,7 @@ char *git_directory_containing(const char *path, const char *top,
     while (strcmp(directory, top) != 0 && git_path_up(directory) && strcmp(directory, "/") != 0) {
         if (is_interdependent(ux_path_below(path, directory)) &&
             git_is_directory(directory, exists, context)) {
-            g_free(found);
-            found = g_strdup(directory);
+            ux_replace(&found, g_strdup(directory));
         }
     }
     return found;

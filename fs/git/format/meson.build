@@ -9,6 +9,7 @@ module = {
         'lock.h',
         'pointers.h',
         'rules.h',
+        'settings.h',
         'wildcard.h',
     ],
     'sources': files(
@@ -21,6 +22,7 @@ module = {
         'pathspec.c',
         'pointers.c',
         'rules.c',
+        'settings.c',
         'wildcard.c',
     ),
 }

@@ -58,7 +58,7 @@ DEFINE_OWNED(item, item_free)
 static struct group group_new(void)
 {
     return (struct group){
-        g_ptr_array_new_with_free_func((GDestroyNotify)item_free), g_ptr_array_new(),
+        ux_list_of(item_free), g_ptr_array_new(),
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
         ux_table_new(NULL)};
 }
@@ -191,16 +191,14 @@ static void add_item(struct ux_pathspec *spec, struct item *item)
 int ux_pathspec_parse(char *const *words, const struct ux_pathspec_origin *origin,
                       struct ux_pathspec **ret)
 {
-    OWNED(ux_pathspec) spec = g_new(struct ux_pathspec, 1);
+    OWNED(ux_pathspec) spec = NEW(ux_pathspec, group_new(), group_new());
     g_autofree char *here = NULL;
 
-    *spec = (struct ux_pathspec){group_new(), group_new()};
     if (*words && origin->resolve(origin->context, ".", &here) < 0)
         here = g_strdup(origin->top);
     for (; *words; words++) {
-        OWNED(item) item = g_new0(struct item, 1);
+        OWNED(item) item = NEW(item, .word = g_strdup(*words));
 
-        item->word = g_strdup(*words);
         TRY(parse_item(origin, here, item));
         add_item(spec, g_steal_pointer(&item));
     }
@@ -295,10 +293,9 @@ static bool group_matches(struct group *group, const char *path, bool is_directo
     do {
         GPtrArray *items = g_hash_table_lookup(group->by_path, above);
 
-        if (items)
-            EACH (struct item, item, items)
-                if (is_directory || !item->ends_in_slash)
-                    matches = note_match(group, item);
+        EACH (struct item, item, items)
+            if (is_directory || !item->ends_in_slash)
+                matches = note_match(group, item);
         is_directory = true;
     } while (git_path_up(above));
     return matches;

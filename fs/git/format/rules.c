@@ -4,6 +4,7 @@
 
 #include "git/format/wildcard.h"
 #include "ux/path.h"
+#include "ux/scope.h"
 
 struct rule {
     const char *pattern;
@@ -40,7 +41,7 @@ struct git_rules *git_rules_parse(GBytes *text)
 {
     const struct git_rules rules = {
         g_strndup(g_bytes_get_data(text, NULL) ?: "", g_bytes_get_size(text)),
-        g_array_new(false, false, sizeof(struct rule))};
+        ux_array_of(struct rule)};
 
     for (char *rest = rules.text, *line; (line = strsep(&rest, "\n"));) {
         trim(line);

@@ -4,9 +4,8 @@
 
 int past_open(struct store *store, struct past **ret)
 {
-    OWNED(past) past = g_new(struct past, 1);
+    OWNED(past) past = NEW(past, store, store->workspace, .published = ux_list_new());
 
-    *past = (struct past){store, store->workspace, .published = ux_list_new()};
     past->contents = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)tree_entry_unref,
                                            (GDestroyNotify)stored_entry_free);
     TRY(archive_open(store, &past->archive));

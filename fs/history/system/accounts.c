@@ -98,10 +98,9 @@ static int retain_overriders(struct system_undo *undo, unsigned word, GHashTable
         return 0;
     g_autoptr(GString) merged =
         records_merge(&(struct record_format){"\n"}, &files.texts, NULL, NULL);
-    g_auto(GStrv) lines = g_strsplit(merged->str, "\n", -1);
 
-    for (char **line = lines; *line; line++) {
-        g_auto(GStrv) words = g_strsplit(*line, " ", 3);
+    EACH_PIECE (line, merged->str, "\n") {
+        g_auto(GStrv) words = g_strsplit(line, " ", 3);
 
         if (word < g_strv_length(words))
             g_hash_table_add(retained, g_strdup(words[word]));

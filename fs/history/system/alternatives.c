@@ -151,7 +151,7 @@ static int choose(struct system_undo *undo, const char *name, const struct recor
 
 int alternatives_merge(struct system_undo *undo, const char *path)
 {
-    g_autoptr(GTree) links = g_tree_new_full(ux_compare_keys, NULL, g_free, g_free);
+    g_autoptr(GTree) links = ux_tree_new(g_free);
     AUTO(system_files_clear) struct system_files files = {0};
     AUTO(group_clear) struct group before = {0}, after = {0}, now = {0};
     g_autofree char *conflict = NULL;
@@ -174,11 +174,10 @@ int alternatives_merge(struct system_undo *undo, const char *path)
                *chosen;
 
     TRY(choose(undo, ux_path_name(path), &all, &mode, &chosen));
-    for (GTreeNode *link = g_tree_node_first(links); link; link = g_tree_node_next(link)) {
-        const char *name = g_tree_node_key(link);
+    EACH_PAIR (name, const char, link, links) {
         g_autofree char *target = target_of(chosen, name);
 
-        TRY(set_link(undo, *name ? name : ux_path_name(path), g_tree_node_value(link), target));
+        TRY(set_link(undo, *name ? name : ux_path_name(path), link, target));
     }
     g_autoptr(GString) text = chosen ? format(mode, links, &all) : NULL;
 

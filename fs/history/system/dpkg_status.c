@@ -30,12 +30,11 @@ static bool check_relations(struct system_undo *undo, const char *paragraph, boo
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
         const bool is_needed = g_str_has_suffix(fields[i], "Depends");
         g_autofree char *value = records_field(paragraph, fields[i]);
-        g_auto(GStrv) clauses = g_strsplit(value, ",", -1);
 
-        for (char **clause = clauses; *clause; clause++) {
-            g_strstrip(*clause);
-            if (relations_match(merged, paragraph, *clause, is_needed) == is_needed ||
-                (is_present && relations_match(now, paragraph, *clause, is_needed) != is_needed))
+        EACH_PIECE (clause, value, ",") {
+            g_strstrip(clause);
+            if (relations_match(merged, paragraph, clause, is_needed) == is_needed ||
+                (is_present && relations_match(now, paragraph, clause, is_needed) != is_needed))
                 continue;
             is_satisfied = false;
             system_refuse(undo, DPKG_STATUS,
@@ -43,7 +42,7 @@ static bool check_relations(struct system_undo *undo, const char *paragraph, boo
                           : is_present
                               ? "the package %s depends on %s, which would go"
                               : "the package %s would come back without %s, which it depends on",
-                          name, *clause);
+                          name, clause);
         }
     }
     return is_satisfied;

@@ -146,11 +146,8 @@ int system_write(struct system_undo *undo, const char *path, mode_t type, const 
 void system_refuse(struct system_undo *undo, const char *path, const char *format, ...)
 {
     g_autofree char *shown = ux_path_between(undo->past->workspace, path);
-    va_list arguments;
+    g_autofree char *reason = FORMATTED(format);
 
-    va_start(arguments, format);
-    g_autofree char *reason = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
     g_hash_table_add(undo->settled, g_strdup(path));
     ux_commit_result_add_conflict(undo->result, shown, reason, UX_CONFLICT_CHANGED);
 }

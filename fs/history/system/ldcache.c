@@ -75,7 +75,7 @@ static int compare_entries(const void *a, const void *b)
 
 static GString *encode(char *text, const GString *like)
 {
-    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    g_autoptr(GPtrArray) entries = ux_list_of(g_strfreev);
     g_autoptr(GString) strings = g_string_new(NULL);
     GString *file = g_string_new(NULL);
     struct header header;

@@ -90,10 +90,9 @@ static int settle(struct system_undo *undo, const char *path, GHashTable *left)
 /* A later package may own a directory that is empty, or a file that it found in place. */
 static int leave_later_files(struct system_undo *undo)
 {
-    g_autoptr(GPtrArray) paths = ux_table_values(undo->later_files);
     struct editor *editor = undo->past->editor;
 
-    EACH (const char, path, paths) {
+    EACH_VALUE (const char, path, undo->later_files) {
         struct image_node *directory;
         struct attr now;
 

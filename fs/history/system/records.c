@@ -8,10 +8,8 @@ static void add(struct records *records, const struct record_format *format, cha
     g_autofree char *plain = format->key ? format->key(record) : g_strdup(record);
     char *key = g_strdup(plain);
 
-    for (unsigned count = 2; g_hash_table_contains(records->by_key, key); count++) {
-        g_free(key);
-        key = g_strdup_printf("%s (%u)", plain, count);
-    }
+    for (unsigned count = 2; g_hash_table_contains(records->by_key, key); count++)
+        ux_replace(&key, g_strdup_printf("%s (%u)", plain, count));
     g_ptr_array_add(records->keys, key);
     g_hash_table_insert(records->by_key, key, record);
 }

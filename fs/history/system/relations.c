@@ -108,7 +108,7 @@ static void add_offer(GHashTable *index, const char *paragraph, const char *name
 
 GHashTable *relations_index(const struct records *status)
 {
-    GHashTable *index = ux_table_new((GDestroyNotify)g_ptr_array_unref);
+    GHashTable *index = ux_table_new(g_ptr_array_unref);
 
     EACH (const char, key, status->keys) {
         const char *paragraph = g_hash_table_lookup(status->by_key, key);
@@ -145,10 +145,9 @@ static bool is_compatible(const char *owner, const char *other)
 bool relations_match(GHashTable *index, const char *owner, const char *clause, bool is_needed)
 {
     g_autofree char *name = records_field(owner, "Package");
-    g_auto(GStrv) choices = g_strsplit(clause, "|", -1);
 
-    for (char **choice = choices; *choice; choice++) {
-        AUTO(relation_clear) struct relation wanted = relation_parse(*choice);
+    EACH_PIECE (choice, clause, "|") {
+        AUTO(relation_clear) struct relation wanted = relation_parse(choice);
         GPtrArray *offers = g_hash_table_lookup(index, wanted.name);
 
         if (!offers)

@@ -165,10 +165,9 @@ static bool find_pair(const struct tree_entry *a, const struct tree_entry *b, co
 
 static GArray *writes_below(const GArray *writes, const char *name)
 {
-    GArray *below = g_array_new(false, false, sizeof(struct write));
+    GArray *below = ux_array_of(struct write);
 
-    for (unsigned i = 0; i < writes->len; i++) {
-        const struct write *write = &g_array_index(writes, struct write, i);
+    EACH_OF (const struct write, write, writes) {
         struct write each;
 
         if (find_pair(write->before, write->after, name, &each.before, &each.after))
@@ -304,7 +303,7 @@ static int choose_data(struct chooser *chooser, struct position position, struct
 static int choose_service_directory(struct chooser *chooser, struct position position,
                                     struct tree_entry **ret)
 {
-    g_autoptr(GArray) none = g_array_new(false, false, sizeof(struct write));
+    g_autoptr(GArray) none = ux_array_of(struct write);
     const unsigned yielded = chooser->yielded->len;
 
     position.is_in_service_directory = true;
@@ -366,7 +365,7 @@ int running_leave(struct transition *transition, const struct ux_reversal *rever
                   struct volatiles *volatiles, struct ux_commit_result *result)
 {
     const char *workspace = transition->past->workspace;
-    g_autoptr(GArray) writes = g_array_new(false, false, sizeof(struct write));
+    g_autoptr(GArray) writes = ux_array_of(struct write);
     g_autoptr(GPtrArray) yielded = ux_list_new();
     struct chooser chooser = {
         transition, reversal, volatiles, workspace, ux_path_below("/var/lib", workspace) != NULL,

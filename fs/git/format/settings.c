@@ -1,8 +1,9 @@
 /*
  * Every commit needs to know the settings, and starting git would take longer than the commit
- * itself. So they are parsed here, and a test compares the result with git's.
+ * itself. A view also has to know where in the text a value is. So the files are parsed here, and a
+ * test compares the result with git's.
  */
-#include "git/settings.h"
+#include "git/format/settings.h"
 
 #include <pwd.h>
 #include <string.h>
@@ -103,13 +104,19 @@ static bool read_section(const char **at, GString *section)
     return take(at) == ']' && section->len > 0 && section->len <= SECTION_MAX;
 }
 
-static bool read_value(const char **at, GString *setting)
+/* The bytes that spell a value. */
+struct spelling {
+    const char *start, *end;
+};
+
+static bool read_value(const char **at, GString *setting, struct spelling *spelling)
 {
     static const char letters[] = "tbn\\\"", meanings[] = "\t\b\n\\\"";
     const size_t start = setting->len;
     size_t end = start; /* spaces at the end do not count, unless they are in quotes */
     bool is_quoted = false;
 
+    spelling->start = spelling->end = *at += strspn(*at, " \t");
     for (char c; (c = take(at)) != '\n';) {
         if (!is_quoted && strchr("#;", c)) {
             *at = strchrnul(*at, '\n');
@@ -128,48 +135,70 @@ static bool read_value(const char **at, GString *setting)
             else if (!is_escaped)
                 g_string_append_c(setting, c);
             end = setting->len;
+            spelling->end = *at;
         }
     }
     g_string_truncate(setting, end);
     return !is_quoted;
 }
 
-static char *read_setting(const char **at, const char *section)
+/* Reads up to the next setting, into SETTING, which stays empty at the end of the text. */
+static bool read_setting(const char **at, GString *section, GString *setting,
+                         struct spelling *spelling)
 {
-    g_autoptr(GString) setting = g_string_new(section);
-
-    take_name(at, KEY_CHARACTERS, g_string_append_c(setting, '.'));
+    g_string_truncate(setting, 0);
+    while (*(*at += strspn(*at, " \t\r\n")) && strchr("#;[", **at)) {
+        if (take(at) != '[')
+            *at = strchrnul(*at, '\n');
+        else if (!read_section(at, section))
+            return false;
+    }
+    if (!g_ascii_isalpha(**at))
+        return take(at) == '\n';
+    g_string_printf(setting, "%.*s.", SECTION_MAX, section->str);
+    take_name(at, KEY_CHARACTERS, setting);
     g_string_append_c(setting, '\n');
-    *at += strspn(*at, " \t");
+    spelling->start = spelling->end = *at += strspn(*at, " \t");
     const char next = take(at);
 
     if (next == '\n')
-        return g_strconcat(setting->str, "true", NULL);
-    return next == '=' && read_value(at, setting) ? g_strdup(setting->str) : NULL;
+        g_string_append(setting, "true");
+    return next == '\n' || (next == '=' && read_value(at, setting, spelling));
 }
 
 bool git_settings_parse(const char *text, GPtrArray *settings)
 {
-    g_autoptr(GString) section = g_string_new(NULL);
+    g_autoptr(GString) section = g_string_new(NULL), setting = g_string_new(NULL);
 
-    while (*(text += strspn(text, " \t\r\n"))) {
-        if (strchr("#;", *text)) {
-            text = strchrnul(text, '\n');
-        } else if (*text == '[') {
-            text++;
-            if (!read_section(&text, section))
-                return false;
-        } else {
-            char *setting = g_ascii_isalpha(*text) && settings->len < SETTINGS_MAX
-                                ? read_setting(&text, section->str)
-                                : NULL;
-
-            if (!setting)
-                return false;
-            g_ptr_array_add(settings, setting);
-        }
+    while (*text) {
+        if (!read_setting(&text, section, setting, &(struct spelling){0}) ||
+            (setting->len > 0 && settings->len >= SETTINGS_MAX))
+            return false;
+        if (setting->len > 0)
+            g_ptr_array_add(settings, g_strdup(setting->str));
     }
     return true;
+}
+
+/* This reads on after an error or a NUL, so that neither can hide a value that git would see. */
+struct git_value git_settings_find(GBytes *file, const char *key)
+{
+    g_autoptr(GString) section = g_string_new(NULL), setting = g_string_new(NULL);
+    const size_t size = file ? g_bytes_get_size(file) : 0;
+    g_autoptr(GString) text = g_string_new_len(size ? g_bytes_get_data(file, NULL) : "", size);
+    struct git_value found = {0};
+    struct spelling spelling = {text->str, text->str};
+
+    for (char *nul = text->str; (nul += strlen(nul)) < text->str + size;)
+        *nul = '\1';
+    for (const char *at = text->str; *at;)
+        if (read_setting(&at, section, setting, &spelling) && g_str_has_prefix(setting->str, key) &&
+            setting->str[strlen(key)] == '\n') {
+            g_free(found.text);
+            found = (struct git_value){g_strdup(setting->str + strlen(key) + 1),
+                                       spelling.start - text->str, spelling.end - text->str};
+        }
+    return found;
 }
 
 /*

@@ -13,6 +13,15 @@
  */
 bool git_settings_parse(const char *text, GPtrArray *settings);
 
+/* A value, and the offsets in its file of the bytes that spell it. */
+struct git_value {
+    char *text; /* for g_free(); NULL if there is no value */
+    size_t start, end;
+};
+
+/* The last value of KEY, which is in lower case, in FILE, which may be NULL. */
+struct git_value git_settings_find(GBytes *file, const char *key);
+
 /*
  * A regular expression for the start of each setting that is known not to make git run a program,
  * or write outside the repository. Compile it with G_REGEX_RAW, _DOTALL and _DOLLAR_ENDONLY.
