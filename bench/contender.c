@@ -51,6 +51,7 @@ struct contender contender_open(const struct disk *disk, enum layer layer)
               "cannot start a shell");
     contender.commands = fdopen(commands, "w");
     contender.statuses = fdopen(statuses, "r");
+    g_assert(contender.commands && contender.statuses);
     contender_run(&contender, ":");
     return contender;
 }

@@ -61,7 +61,7 @@ static int serve(const struct addrinfo *address)
 {
     int listener = socket(address->ai_family, SOCK_STREAM, 0);
 
-    check(bind(listener, address->ai_addr, address->ai_addrlen) == 0 &&
+    check(listener >= 0 && bind(listener, address->ai_addr, address->ai_addrlen) == 0 &&
               listen(listener, SOMAXCONN) == 0,
           "listen");
     puts("ready");
@@ -82,7 +82,7 @@ static int dial(const struct addrinfo *address)
 {
     int fd = socket(address->ai_family, SOCK_STREAM, 0);
 
-    check(connect(fd, address->ai_addr, address->ai_addrlen) == 0, "connect");
+    check(fd >= 0 && connect(fd, address->ai_addr, address->ai_addrlen) == 0, "connect");
     return fd;
 }
 

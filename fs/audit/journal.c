@@ -8,7 +8,7 @@
 #include "ux/text.h"
 
 static struct {
-    __typeof__(sd_journal_sendv) *sendv;
+    int (*sendv)(const struct iovec *fields, int count);
 } journal;
 
 static void add_field(GArray *fields, const char *name, const char *value)

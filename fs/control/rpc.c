@@ -12,7 +12,7 @@
 #include "ux/scope.h"
 
 /* The whole packet of a long message. Its last descriptor is the file that has the text. */
-static const char in_file[1] = "@";
+static const char in_file[] = {'@'};
 
 enum {
     SEALS = F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW

@@ -240,8 +240,8 @@ static GBytes *convert_line_ends(const struct converter *converter, GBytes *byte
                                  GHashTable *states, struct index_slot slot)
 {
     const enum conversion conversion = choose_conversion(states, converter->has_autocrlf);
-    size_t size;
-    const char *at = g_bytes_get_data(bytes, &size) ?: "", *end = at + size;
+    const size_t size = g_bytes_get_size(bytes);
+    const char *at = size ? g_bytes_get_data(bytes, NULL) : "", *end = at + size;
 
     if (conversion == NEVER || !memchr(at, '\r', size))
         return g_bytes_ref(bytes);
@@ -264,8 +264,8 @@ static GBytes *convert_line_ends(const struct converter *converter, GBytes *byte
 /* Turns each "$Id: ... $" that is on one line into "$Id$". */
 static GBytes *collapse_idents(GBytes *bytes)
 {
-    size_t size;
-    const char *at = g_bytes_get_data(bytes, &size) ?: "", *end = at + size;
+    const size_t size = g_bytes_get_size(bytes);
+    const char *at = size ? g_bytes_get_data(bytes, NULL) : "", *end = at + size;
     GString *out = g_string_sized_new(size);
 
     for (const char *id, *close;

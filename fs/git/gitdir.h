@@ -10,10 +10,10 @@
 #include "tree/tree.h"
 
 enum git_side {
-    SIDE_BASE,   /* what the transaction saw */
-    SIDE_OURS,   /* what the transaction left */
-    SIDE_THEIRS, /* what the workspace has now */
-    SIDES,
+    SIDE_BASE = 0,   /* what the transaction saw */
+    SIDE_OURS = 1,   /* what the transaction left */
+    SIDE_THEIRS = 2, /* what the workspace has now */
+    SIDES = 3,
     SIDE_NEITHER = SIDE_BASE /* as the winner of a conflict: no side has won */
 };
 

@@ -65,10 +65,10 @@ static int listing_read(struct gittree_cache *trees, const git_oid *id, GTree **
             return -ENODATA;
         struct item item = {g_ascii_strtoull(at, &name, 8)};
 
-        if (*name++ != ' ' || !*name || strchr(name, '/') || !item.mode)
+        if (*name != ' ' || !name[1] || strchr(name, '/') || !item.mode)
             return -ENODATA;
         memcpy(item.id.id, at + length + 1, OID_SIZE);
-        listing_put(listing, name, &item);
+        listing_put(listing, name + 1, &item);
         at += length + 1 + OID_SIZE;
         left -= length + 1 + OID_SIZE;
     }

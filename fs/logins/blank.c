@@ -114,9 +114,9 @@ static GHashTable *list_registries(const struct scan *scan)
         const char *host = host_in(url), *known = g_hash_table_lookup(registries, value->scope);
         const char *end = host ? skip_until(host, url.end, "/") : url.end;
 
-        g_hash_table_insert(
-            registries, (char *)value->scope,
-            g_strdup_printf("%.256s %.*s", known ?: "", (int)(end - url.start), url.start));
+        /* NOLINTNEXTLINE(*NullPointerArithm): it infers from no host that the URL is NULL */
+        char *all = g_strdup_printf("%.256s %.*s", known ?: "", (int)(end - url.start), url.start);
+        g_hash_table_insert(registries, (char *)value->scope, all);
     }
     return registries;
 }

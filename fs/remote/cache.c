@@ -61,7 +61,7 @@ static void scan(struct cache *cache, uint64_t more)
     g_autoptr(GPtrArray) names = NULL;
     struct attr attr;
 
-    if (file_list(directory, &names) < 0)
+    if (directory < 0 || file_list(directory, &names) < 0)
         return;
     cache->is_scanned = true;
     cache->used = cache->unscanned = 0;

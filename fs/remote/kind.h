@@ -60,6 +60,8 @@ struct kind {
     bool (*takes_name)(const char *name, const char *path);
 };
 
+extern const struct kind kind_git, kind_s3, kind_rclone, kind_local;
+
 static inline int remote_refuse_changed(void)
 {
     return ux_refuse(-ESTALE, "it has changed since this transaction first listed it");

@@ -2,7 +2,6 @@
 #include "remote/internal.h"
 
 /* Each is the `kind_NAME` that kind_NAME.c defines. The first whose prefix matches is used. */
-extern const struct kind kind_git, kind_s3, kind_rclone, kind_local;
 static const struct kind *const kinds[] = {&kind_git, &kind_s3, &kind_rclone, &kind_local};
 
 const struct kind *spec_kind(GVariant *spec)

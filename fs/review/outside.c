@@ -49,12 +49,6 @@ static bool overlaps_repository(const struct inspector *inspector, const char *p
            !is_provided_for(inspector->reviewer->rules, path);
 }
 
-static bool is_on_host(struct base *base, const char *path)
-{
-    struct attr attr;
-    return base_find(base, path, &attr, NULL) == 0 && attr.mode;
-}
-
 /*
  * Projects may sit side by side in a hidden directory, as in ~/.work. A sibling counts if the host
  * has a .git there, or if the job made a .git file there, as `git worktree add ../x` does.
@@ -69,7 +63,9 @@ static bool is_in_sibling_repository(const struct inspector *inspector, const ch
 
     g_autofree char *git =
         g_strdup_printf("%s/%.*s/.git", inspector->neighbourhood, (int)strcspn(rest, "/"), rest);
-    if (is_on_host(inspector->scratch->base, git))
+    struct attr on_host;
+
+    if (base_find(inspector->scratch->base, git, &on_host, NULL) == 0 && on_host.mode)
         return true;
     AUTO(tree_version_clear) struct version made = tree_find(inspector->scratch, git);
 

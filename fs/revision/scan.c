@@ -143,9 +143,9 @@ static int look(const struct walk *walk, int directory, const char *path, struct
         ret->entry = tree_entry_ref(model);
         return 0;
     }
-    if (base && !ret->source->masked && S_ISREG(attr.mode) && attr.size == 0)
+    if (ret->source && !ret->source->masked && S_ISREG(attr.mode) && attr.size == 0)
         await_truncation(ret->source, path, &entry->attr);
-    if (!base || !ret->source->masked)
+    if (!ret->source || !ret->source->masked)
         TRY(read_details(directory, name, entry));
     if (walk->stored_path && entry->storage == STORAGE_UNSAVED) {
         entry->text = name_in_store(walk, path);

@@ -150,7 +150,7 @@ static int look_up(struct base *base, struct source *parent, int directory, cons
         elsewhere = attr->ino == SUBVOLUME_STUB_INODE || g_hash_table_contains(base->mounts, path);
     if (elsewhere || is_masked(base, path, attr))
         return enter_source(base, path, false, attr, source);
-    return parent->remote ? revalidate(directory, ux_path_name(path), attr) : 0;
+    return parent->remote && directory >= 0 ? revalidate(directory, ux_path_name(path), attr) : 0;
 }
 
 static int look_up_in_layer(struct base *base, const struct base_layer *layer,

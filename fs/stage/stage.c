@@ -169,7 +169,8 @@ void stage_destroy(const char *directory)
     AUTO_FD emptied = open(rows, O_WRONLY | O_TRUNC | O_CLOEXEC);
     AUTO_FD data = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-    stage_free_newer(&(struct stage){.data = data}, 0);
+    if (data >= 0)
+        stage_free_newer(&(struct stage){.data = data}, 0);
 }
 
 int stage_sync(struct stage *stage, uint32_t generation)

@@ -254,9 +254,9 @@ static int delete_versions(struct stage *stage, GPtrArray *keys)
         TRY(db_begin(stage->db, true, &txn));
         do {
             struct span key;
-            key.data = g_bytes_get_data(keys->pdata[done], &key.size);
+            key.data = g_bytes_get_data(keys->pdata[done++], &key.size);
             TRY(db_delete(txn, key));
-        } while (++done < keys->len && done % PRUNED_AT_ONCE != 0);
+        } while (done < keys->len && done % PRUNED_AT_ONCE != 0);
         TRY(db_commit(&txn));
     }
     return keys->len > 0 ? stage_trim(stage) : 0;

@@ -119,7 +119,7 @@ enum ux_store_state binding_state(const struct binding *binding)
     if (g_strcmp0(real, binding->workspace) != 0 || !g_file_test(real, G_FILE_TEST_IS_DIR))
         return UX_STORE_MISSING;
 
-    g_autofree char *identity = binding_identify(real);
+    g_autofree char *identity = binding_identify(binding->workspace);
     return may_be(binding, identity) ? UX_STORE_PRESENT : UX_STORE_REPLACED;
 }
 

@@ -66,7 +66,7 @@ enum ux_cause {
 #define UX_REASON_OWNER UX_REASON_BUILT_IN "it would run with its owner's rights"
 
 /* What a policy decides about one action. The strings live as long as the policy. */
-struct ux_ruling {
+struct ux_ruling { /* NOLINT(*Padding): initializers give the verdict and the reason first */
     enum ux_verdict verdict;
     const char *reason;
     enum ux_manner manner;

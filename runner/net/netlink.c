@@ -86,7 +86,7 @@ bool netlink_is_own(struct address address)
     struct netlink_request request = netlink_begin(RTM_GETROUTE, 0, &route, sizeof route);
 
     put_address(&request, RTA_DST, address);
-    if (send(fd, &request, request.header.nlmsg_len, 0) < 0 ||
+    if (fd < 0 || send(fd, &request, request.header.nlmsg_len, 0) < 0 ||
         !mnl_nlmsg_ok(header, (int)recv(fd, reply, sizeof reply, 0)))
         return true;
     if (header->nlmsg_type != RTM_NEWROUTE)

@@ -235,7 +235,8 @@ void route_to_agent(struct listener *listener)
         return;
     g_strlcpy(agent.sun_path, listener->net->agent, sizeof agent.sun_path);
     connection->remote.fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (connect(connection->remote.fd, (struct sockaddr *)&agent, sizeof agent) < 0)
+    if (connection->remote.fd < 0 ||
+        connect(connection->remote.fd, (struct sockaddr *)&agent, sizeof agent) < 0)
         connection_fail(connection, g_strerror(errno));
     else
         connection_relay(connection);

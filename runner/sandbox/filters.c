@@ -178,8 +178,8 @@ static void print(const char *name, scmp_filter_ctx (*make)(uint32_t architectur
 
     if (seccomp_arch_native() == SCMP_ARCH_X86_64)
         check(seccomp_merge(filter, make(SCMP_ARCH_X86)));
-    check(compiled ? seccomp_export_bpf(filter, fileno(compiled)) : -errno);
-    rewind(compiled);
+    check(compiled ? seccomp_export_bpf(filter, fileno(compiled)) : -EIO);
+    check(fseek(compiled, 0, SEEK_SET) == 0 ? 0 : -EIO);
     printf("static struct sock_filter %s[] = {\n", name);
     for (struct sock_filter each; fread(&each, sizeof each, 1, compiled) == 1; count++)
         printf("    {%u, %u, %u, %u},\n", each.code, each.jt, each.jf, each.k);

@@ -71,7 +71,7 @@ static char *path_of(const char *through, mode_t type)
     AUTO_FD fd = open(through, O_PATH | O_CLOEXEC);
     struct stat status;
 
-    return fstat(fd, &status) == 0 && (status.st_mode & S_IFMT) == type
+    return fd >= 0 && fstat(fd, &status) == 0 && (status.st_mode & S_IFMT) == type
                ? g_file_read_link(file_fd_path(fd).text, NULL)
                : NULL;
 }

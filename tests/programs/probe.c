@@ -229,7 +229,7 @@ static int try_calls(void)
 static int lock(char **words)
 {
     AUTO_FD fd = open(words[0], O_RDWR);
-    return lockf(fd, F_TLOCK, 0) < 0 || shell(words[1]);
+    return fd < 0 || lockf(fd, F_TLOCK, 0) < 0 || shell(words[1]);
 }
 
 /* A commit leaves alone the times that tests set on purpose, which are all long past. */

@@ -5,7 +5,7 @@
  */
 #include <glib.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+/* NOLINTBEGIN(bugprone-reserved-identifier,misc-use-internal-linkage): the linker's names */
 void __tsan_acquire(void *object);
 void __tsan_release(void *object);
 
@@ -100,4 +100,4 @@ const char *__tsan_default_suppressions(void)
 {
     return "called_from_lib:libglib-2.0.so\n";
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(bugprone-reserved-identifier,misc-use-internal-linkage) */

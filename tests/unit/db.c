@@ -24,7 +24,7 @@ Test(db, a_full_disk_at_the_last_write_is_no_damage)
     cr_assert_eq(db_open(path, DB_CREATE, &db), 0);
     unlink(path);
     unlink(lock);
-    for (int fd = 0; fd < 100; fd++)
+    for (int fd = 0; full >= 0 && fd < 100; fd++)
         if (fcntl(fd, F_GETFL) >= 0 && fcntl(fd, F_GETFL) & O_DSYNC)
             dup2(full, fd);
     cr_assert_eq(put_one(db), -ENOSPC);

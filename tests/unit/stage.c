@@ -9,7 +9,7 @@
 
 enum {
     NODE = STAGE_FIRST_ID,
-    OTHER_NODE,
+    OTHER_NODE = NODE + 1,
     NEXT_ID = 100,
 };
 
