@@ -22,7 +22,7 @@ remove_large_tree() {
     dump_with_times . >"$T"/whole
     uxrun -- sh -c 'chmod -R u+w tree/z/closed; rm -rf tree top*'
     uxfs pack
-    await_packers
+    await_background
 }
 
 is_whole_again() {

@@ -8,7 +8,7 @@ source "$TESTS"/support/sweep_history.sh
 
 unpack_old_store() {
     cd "$T" || return
-    await_packers
+    await_background
     rm -rf work home/.local states shelf
     tar -xzf "$TESTS"/formats/1/history/store.tar.gz --xattrs
     cd "$W" || return

@@ -110,14 +110,14 @@ a_filesystem_without_birth_times_comes_back_on_another_device() {
     cd "$T"
     local device inode
     device=$(stat -c %d first)
-    await_packers
+    await_background
     sync -f first
     cp image again
     mount --mkdir -o loop again second
     umount first
     not test "$(stat -c %d second)" = "$device"
     (cd second/p && is_whole p)
-    await_packers
+    await_background
     inode=$(stat -c %i second/p)
     rm -r second/p
     mkdir second/p

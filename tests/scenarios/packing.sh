@@ -14,7 +14,7 @@ spoil() { printf spoilt | dd of="$1" bs=1 seek="$2" conv=notrunc status=none; }
 a_commit_is_packed_by_itself() {
     uxrun -- sh -c 'seq 500000 >f'
     uxrun -- rm f
-    await_packers
+    await_background
     prints '' ls "$(store)"/revisions
     test "$(kept_kib)" -lt 1000
     uxfs undo
@@ -66,7 +66,7 @@ is_refused_as_damaged() {
 a_damaged_pack_is_found_and_never_restored() {
     uxrun -- sh -c 'head -c 1M /dev/urandom >f'
     uxrun -- sh -c 'echo new >f'
-    await_packers
+    await_background
     spoil "$(largest_pack)" 500000
     is_refused_as_damaged 'a version of f is damaged or missing, which affects r1..r2'
 }
@@ -94,7 +94,7 @@ history_goes_on_after_its_packs_are_lost() {
     uxrun -- touch other
     uxrun -- sh -c 'echo new >f'
     uxfs pack
-    await_packers
+    await_background
     rm "$(store)"/packs/*
     is_refused_as_damaged 'affects r0..r2'
     uxrun -- sh -c 'echo newer >f'

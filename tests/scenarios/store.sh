@@ -7,7 +7,7 @@ fill_store() {
     uxrun rm removed
     stage 'echo some distinctive text >f; seq 30000 >big; mkdir d; touch d/{1..300}'
     uxfs pack
-    await_packers
+    await_background
     uxfs fsck
     STORE=$(store)
     cp -a "$STORE" "$T"/good

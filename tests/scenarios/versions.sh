@@ -323,7 +323,7 @@ a_small_file_may_be_edited_before_anything_is_packed() {
 # @test on ext4 root
 unmounting_a_past_state_waits_until_its_server_has_let_go_of_history() {
     uxrun -- touch f
-    await_packers
+    await_background
     uxfs mount . "$V" --at r1
     mkdir "$T"/bound
     mount --bind "$V" "$T"/bound

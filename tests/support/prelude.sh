@@ -66,22 +66,24 @@ is_running() {
     [ ${#PIDS[@]} -gt 0 ]
 }
 
-is_packing() {
+has_background_task() {
     local pid name
     is_running uxfs uxrun || return
     for pid in "${PIDS[@]}"; do
-        read -rd '' name 2>/dev/null <"/proc/$pid/cmdline" && [ "$name" = uxfs-pack ] && return
+        read -rd '' name 2>/dev/null <"/proc/$pid/cmdline" && [[ $name = uxfs-@(pack|sweep) ]] && return
     done
     return 1
 }
 
-# Waits for the processes that pack history in the background. Unlike `uxfs pack`, it starts none.
-await_packers() {
-    local lock # a packer forks as it starts, and only its locks show it throughout
+# Waits for the processes that pack history and remove old stages in the background. Unlike
+# `uxfs pack`, it starts none.
+await_background() {
+    local lock
     for lock in "$HOME"/.local/state/uxfs/*.uxfs/run/.packing{-next,}; do
         [ ! -e "$lock" ] || flock -w 20 "$lock" true
     done
-    eventually '! is_packing'
+    # Each forks once as it starts, so one look can miss both the parent and the child.
+    eventually '! has_background_task && ! has_background_task'
 }
 
 # Between these two, revisions stay as their commits left them.

@@ -13,7 +13,7 @@ empty_workspace() {
 }
 
 # fault STEP ACTION [OPERATION...]: prints the status of `probe fault`.
-fault() { await_packers && status_of probe fault "$1" "$2" "$W" "${@:3}" 2>"$T"/fault; }
+fault() { await_background && status_of probe fault "$1" "$2" "$W" "${@:3}" 2>"$T"/fault; }
 
 # As `fail`, with what the last fault and the last recovery said.
 fail_sweep() {
@@ -44,7 +44,7 @@ readonly CUT='cp --sparse=always /mnt/disk.img /mnt/cut.img'
 
 restart_from_cut() {
     cd / || return
-    await_packers
+    await_background
     umount "$T"
     mv /mnt/cut.img /mnt/disk.img
     mount -o loop /mnt/disk.img "$T"
