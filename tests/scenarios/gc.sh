@@ -1,8 +1,6 @@
 # shellcheck shell=bash
 # What automatic gc spares.
 
-export NO_FAKE_STAT=1 ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0
-
 oldest() { field '.[-1].revision' uxfs log --json; }
 
 # @test bases user
@@ -24,9 +22,9 @@ a_wrong_clock_leaves_the_last_hundred_revisions() {
     uxfs unmount "$V"
     uxfs commit
     uxfs gc --save --revisions 1000
-    faketime -f +29d uxrun -- touch a
+    days_later 29 uxrun -- touch a
     prints 1 oldest
-    exits 0 faketime -f +400d uxrun -- touch b
+    exits 0 days_later 400 uxrun -- touch b
     said 'gc removed r1\.\.r5'
     prints 6 oldest
 }
@@ -36,7 +34,7 @@ uncommitted_work_is_never_removed() {
     uxfs init
     uxfs gc --save --transactions 0 --transaction-age 0 --size 1
     exits 120 uxrun --name refused --check false -- touch a
-    faketime -f +400d uxrun -- touch b
+    days_later 400 uxrun -- touch b
     prints '["refused"]' field 'map(.name)' uxfs list --json
     exits 0 uxfs gc
     said 'moved transaction refused to the trash'

@@ -164,12 +164,11 @@ a_wrong_id_gets_a_remedy() {
 
 # @test on ext4 user
 an_entry_lasts_seven_days_whatever_a_wrong_clock_says() {
-    export NO_FAKE_STAT=1 ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0
     exits 1 uxrun -- sh -c 'touch a; false'
-    prints 1 field length faketime -f +6d uxfs list --dropped --json
-    prints 1 field length faketime -f +400d uxfs list --dropped --json
+    prints 1 field length days_later 6 uxfs list --dropped --json
+    prints 1 field length days_later 400 uxfs list --dropped --json
     prints 1 trash length
-    prints 0 field length faketime -f +8d uxfs list --dropped --json
+    prints 0 field length days_later 8 uxfs list --dropped --json
     prints '' ls "$(store)"/stages
 }
 

@@ -146,6 +146,13 @@ job_exits() {
     prints "$1" cat "$T"/status
 }
 
+# days_later DAYS COMMAND...: runs the command with a clock that is ahead. AddressSanitizer's
+# allocator must not read the clock, because libfaketime allocates while it starts.
+days_later() {
+    local options=verify_asan_link_order=0:allocator_release_to_os_interval_ms=-1
+    NO_FAKE_STAT=1 ASAN_OPTIONS=$ASAN_OPTIONS:$options faketime -f "+$1d" "${@:2}"
+}
+
 # Ends a test: no view stays mounted, no server stays running, and no sanitizer had anything to say.
 take_down() {
     cd / || return
