@@ -145,12 +145,12 @@ endforeach
 
 # Criterion crashes under ThreadSanitizer, which only the programs under test need.
 no_tsan = get_option('b_sanitize') == 'thread' ? ['-fno-sanitize=thread'] : []
-variants = get_option('b_sanitize') == 'none' ? [] : ['-DWORLD_ONE_VARIANT']
+sanitized = get_option('b_sanitize') == 'none' ? [] : ['-DWORLD_SANITIZED']
 tests = executable(
     'tests',
     sources,
     link_args: no_tsan,
-    c_args: no_tsan + variants + [
+    c_args: no_tsan + sanitized + [
         '-DBUILD_DIRECTORY="@0@"'.format(meson.project_build_root()),
         '-DSOURCE_DIRECTORY="@0@"'.format(meson.project_source_root()),
     ],

@@ -87,6 +87,7 @@ a_terminal_shows_the_reasons_and_takes_only_what_is_typed_after_them() {
     shows 'committed r1'
     test -e g
     has "approved by $(id -un)" uxfs audit --kind approval
+    is_restored
 }
 
 fetch_beside_rules() { with_policy --allow-net other.test sh -c "curl -s $1; true"; }

@@ -31,7 +31,7 @@ sweep_run() {
     local step=0 status=0 before=1 now
     uxrun --read "$TESTS" --keep --name t -- "${LEDGER[@]}" write 0
     while [ "$status" != "$UNREACHED" ]; do
-        step=$((step + 1))
+        next_step
         sync -f "$T"
         status=$(fault $step die run "${LEDGER[*]} write 2.3")
         [ "$status" = "$DIED" ] || [ "$status" = "$UNREACHED" ]

@@ -71,7 +71,7 @@ a_migration_that_is_cut_short_is_finished_by_the_next_command() {
         step=0 status=0
         while [ "$status" != "$UNREACHED" ]; do
             unpack_old_store
-            step=$((step + 1))
+            next_step
             upset $step $action
             uxfs fsck
             has '^\+later' uxfs diff t

@@ -90,4 +90,5 @@ what_is_blocked_is_not_said_over_a_full_screen() {
     lacks refused screen
     press Enter
     shows 'refused far.test'
+    is_restored
 }

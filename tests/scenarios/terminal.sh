@@ -161,6 +161,7 @@ a_job_in_the_background_leaves_the_keys_alone() {
     shows 'Stopped|echo up.*x.$'
     enter 7
     shows '^got 7'
+    is_restored
 }
 
 # More than the screen's thread can pass on in the moment before the job stops.
@@ -204,4 +205,5 @@ a_job_cannot_answer_its_own_review() {
     tmux send-keys -l $'job\rc\r'
     shows 'committed r1'
     prints g ls
+    is_restored
 }

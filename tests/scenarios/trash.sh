@@ -232,7 +232,7 @@ sweep() {
         uxrun --keep --name t -- sh -c 'echo second | tee -a large small >/tmp/scratch'
         id=0
         [ "$2" != recover ] || { uxfs abort t && id=$(trash '.[0].id'); }
-        step=$((step + 1))
+        next_step
         case $2 in
         abort) upset $step "$action" abort t ;;
         recover) upset $step "$action" recover "$id" ;;

@@ -5,6 +5,9 @@
 # shellcheck disable=SC2034 # the sweeps use them
 readonly DIED=9 UNREACHED=77
 
+# Advances `step` in a long sweep. STRIDE is 1, except under sanitizers, where world.c raises it.
+next_step() { step=$((step == 0 ? 1 : step + STRIDE)); }
+
 empty_workspace() {
     cd "$W" || return
     uxfs abort t 2>/dev/null || true

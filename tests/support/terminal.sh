@@ -38,6 +38,8 @@ descendants() {
     done
 }
 
+# A test whose command is about to end waits for that with is_restored. Closing the terminal sends
+# SIGCONT, which can cancel the SIGSTOP that the leak checker waits for as a program exits.
 open_terminal() {
     prompts=0
     trap 'tmux kill-server' EXIT

@@ -42,13 +42,15 @@ static _Noreturn void become_script(bool as_user, const char *directory, const c
         "TESTS=" TOP "/tests",
         "DBUS_SYSTEM_BUS_ADDRESS=unix:path=" TOP "/bus", /* never the machine's own */
         "LC_ALL=C.UTF-8",
-        /* The leak checker of GCC 12 can misjudge where a loaded library keeps its thread-local
+        /* UBSan may be built to trap, with SIGILL.
+         * The leak checker of GCC 12 can misjudge where a loaded library keeps its thread-local
          * storage, and then crashes. It still finds those blocks as the loader's allocations. */
-        "ASAN_OPTIONS=log_path=" TOP "/reports/asan:intercept_tls_get_addr=0",
+        "ASAN_OPTIONS=log_path=" TOP "/reports/asan:handle_sigill=1:intercept_tls_get_addr=0",
         "LSAN_OPTIONS=print_suppressions=0:suppressions=" TOP "/tests/support/leaks.supp",
         "UBSAN_OPTIONS=log_path=" TOP "/reports/ubsan:halt_on_error=1:print_stacktrace=1",
         /* A sweep ends a process in mid-step, with its threads unjoined. */
         "TSAN_OPTIONS=log_path=" TOP "/reports/tsan:report_thread_leaks=0",
+        "STRIDE=" G_STRINGIFY(WORLD_STRIDE),
         "G_SLICE=always-malloc",
         "G_DEBUG=fatal-criticals",
         seed, /* the last, since it may be NULL */

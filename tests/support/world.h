@@ -36,11 +36,14 @@ bool world_is_clean(void);
 #define WORLD_AS_root false
 #define WORLD_AS_user true
 
-/* A further variant of a test. Sanitizers are slow, so with them each test has only its first. */
-#ifdef WORLD_ONE_VARIANT
+/* TEST_ALSO is a further variant of a test. Sanitizers are slow, so with them each test has only
+ * its first variant, and the long sweeps try every fifth step. */
+#ifdef WORLD_SANITIZED
 #define TEST_ALSO(suite, name, filesystem, who) WORLD_BODY(suite, name)
+#define WORLD_STRIDE 5
 #else
 #define TEST_ALSO TEST_ON
+#define WORLD_STRIDE 1
 #endif
 
 /* A test on one filesystem, as an ordinary user and as root. */

@@ -29,7 +29,7 @@ sweep_git() {
     while [ "$status" != "$UNREACHED" ]; do
         git_state >"$T"/old
         [ "$1" != power ] || sync -f "$T"
-        step=$((step + 1))
+        next_step
         status=$(fault $step "${1/power/die:$CUT}" t)
         [ "$1" != power ] || [ "$status" = "$UNREACHED" ] || restart_from_cut
         is_whole # even before the recovery
@@ -43,7 +43,7 @@ sweep_git() {
             diverge $((++round))
         fi
     done
-    [ "$rolled_back" -gt 40 ]
+    [ $((rolled_back * STRIDE)) -gt 40 ]
     nothing_was_rescued
 }
 

@@ -49,7 +49,7 @@ sweep_commit() {
     local step=0 status=0 tree rolled_back=0
     stage_everything
     while [ "$status" != "$UNREACHED" ]; do
-        step=$((step + 1))
+        next_step
         status=$(fault $step "$1" t)
         recover_from "$1 at step $step"
         case $status:$tree in
@@ -58,13 +58,14 @@ sweep_commit() {
         *) violated I3 "$1 at step $step gave status $status, and the $tree tree" ;;
         esac
     done
-    exceeds $rolled_back 50 rollbacks
+    exceeds $((rolled_back * STRIDE)) 50 rollbacks
     nothing_was_rescued
     uxfs -C "$W" fsck
 }
 
+# The sanitizers see the error path of every step here.
 # @test crossed root user
-a_commit_may_fail_at_any_step() { sweep_commit eio; }
+a_commit_may_fail_at_any_step() { STRIDE=1 sweep_commit eio; }
 
 # @test crossed user root
 a_commit_may_meet_a_full_disk_at_any_step() { sweep_commit enospc; }
@@ -98,7 +99,7 @@ sweep_recovery() {
         step=0 status=0
         while [ "$status" != "$UNREACHED" ]; do
             prints "$DIED" fault "$last" die t
-            step=$((step + 1))
+            next_step
             status=$(fault $step "$action")
             recover_from "$action at step $step of recovery" I4
             [ "$tree" = old ] || violated I3 "$action at step $step of recovery finished the commit"
@@ -118,7 +119,7 @@ sweep_power() {
     stage_everything
     while [ "$status" != "$UNREACHED" ]; do
         sync -f "$T"
-        step=$((step + 1))
+        next_step
         # Every other time, the filesystem has just written out its own journal.
         [ $((step % 2)) = 0 ] && flush="touch $T/tick; sync $T/tick" || flush=true
         status=$(fault $step "die:$flush; $CUT" t)
@@ -139,7 +140,7 @@ the_power_may_fail_during_recovery() {
     find_commit_point
     while [ "$status" != "$UNREACHED" ]; do
         prints "$DIED" fault "$last" die t
-        step=$((step + 1))
+        next_step
         status=$(fault $step "die:$CUT")
         [ "$status" != "$UNREACHED" ] || $CUT
         restart_from_cut
@@ -273,7 +274,7 @@ a_signal_does_not_tear_a_commit() {
     local step=0 status=0 tree
     stage_everything
     while [ "$status" != "$UNREACHED" ]; do
-        step=$((step + 1))
+        next_step
         status=$(fault $step "run:kill -TERM \$PPID" t)
         if [ "$status" = 1 ]; then
             is_old_tree || violated I3 "a signal at step $step failed the commit, but the tree is not the old one"
@@ -296,7 +297,8 @@ sweep_reversal() {
     uxfs -C "$W" commit t
     first=$(newest)
     while [ "$status" != "$UNREACHED" ]; do
-        step=$((step + 1)) before=$(newest)
+        next_step
+        before=$(newest)
         dump_with_times "$W" >"$T"/untouched
         upset $step "$1" "$2" $((first - 1))
         if [ "$(newest)" = "$before" ]; then
@@ -312,7 +314,7 @@ sweep_reversal() {
             is_restored_to new || violated I7 "after $1 at step $step, the $2 cannot be taken back"
         fi
     done
-    exceeds $rolled_back 30 rollbacks
+    exceeds $((rolled_back * STRIDE)) 30 rollbacks
     nothing_was_rescued
     uxfs -C "$W" fsck
 }
@@ -340,7 +342,7 @@ sweep_part() {
         mkdir part
         echo base | tee part/{edit,gone} >rest
         stage "seq 20000 | tee part/edit >rest; rm part/gone; echo new >part/new; dump . >$T/whole"
-        step=$((step + 1))
+        next_step
         upset $step "$1" t "$W"/part
         case $status:$(cat part/* rest | wc -l) in
         1:3 | "$DIED":3) rolled_back=$((rolled_back + 1)) ;;
@@ -350,7 +352,7 @@ sweep_part() {
         uxfs commit t
         dump . | diff "$T"/whole - || violated I1 "$1 at step $step lost the rest of the stage"
     done
-    exceeds $rolled_back 10 rollbacks
+    exceeds $((rolled_back * STRIDE)) 10 rollbacks
 }
 
 # @test on btrfs user
@@ -397,7 +399,7 @@ sweep_gc() {
         for text in 1 2 3; do
             uxrun -- sh -c "rm -rf d; mkdir d; echo $text >d/f"
         done
-        step=$((step + 1))
+        next_step
         upset $step "$1" gc 1
         uxfs fsck
         oldest=$(field '.[-1].revision' uxfs log --json)
