@@ -143,14 +143,13 @@ foreach directory, names : {'scenarios': scenarios, 'sweeps': sweeps}
     endforeach
 endforeach
 
-# Criterion crashes under ThreadSanitizer, which only the programs under test need.
-no_tsan = get_option('b_sanitize') == 'thread' ? ['-fno-sanitize=thread'] : []
-sanitized = get_option('b_sanitize') == 'none' ? [] : ['-DWORLD_SANITIZED']
+# Only the programs under test need the sanitizers.
+sanitized = get_option('b_sanitize') == 'none' ? [] : ['-DWORLD_SANITIZED', '-fno-sanitize=all']
 tests = executable(
     'tests',
     sources,
-    link_args: no_tsan,
-    c_args: no_tsan + sanitized + [
+    link_args: sanitized,
+    c_args: sanitized + [
         '-DBUILD_DIRECTORY="@0@"'.format(meson.project_build_root()),
         '-DSOURCE_DIRECTORY="@0@"'.format(meson.project_source_root()),
     ],

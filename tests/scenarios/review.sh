@@ -297,6 +297,7 @@ a_person_in_the_pager_holds_up_no_commit() {
     shows '^:$'
     press C-c
     uxfs approve
+    await_background
     prints '' ls "$(store)"/stages
     press q
     shows 'needs approval: write held'

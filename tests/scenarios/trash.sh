@@ -129,6 +129,7 @@ the_scratch_that_a_commit_drops_is_kept_without_the_rest() {
     said 'were dropped, in /tmp'
     said 'uxfs recover 1'
     prints true trash '.[0].only_scratch'
+    await_background
     test "$(du -smx "$(store)"/stages | cut -f1)" -lt 5
     recover_newest t
     prints '' uxfs status t
@@ -143,6 +144,7 @@ only_discard_destroys() {
     prints '' ls "$(store)"/stages/*/data
     uxfs abort t --discard
     prints '[]' trash .
+    await_background
     prints '' ls "$(store)"/stages
 }
 
@@ -169,6 +171,7 @@ an_entry_lasts_seven_days_whatever_a_wrong_clock_says() {
     prints 1 field length days_later 400 uxfs list --dropped --json
     prints 1 trash length
     prints 0 field length days_later 8 uxfs list --dropped --json
+    await_background
     prints '' ls "$(store)"/stages
 }
 

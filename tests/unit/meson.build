@@ -1,3 +1,6 @@
+# Criterion crashes under ThreadSanitizer.
+no_tsan = get_option('b_sanitize') == 'thread' ? ['-fno-sanitize=thread'] : []
+
 # These call the libraries directly. They need no root and no mount.
 unit = executable(
     'unit',
