@@ -24,21 +24,24 @@ ncurses = dependency('ncursesw', include_type: 'system')
 smartcols = dependency('smartcols', include_type: 'system')
 contracts = include_directories('include')
 
-# Under ThreadSanitizer, the programs call GLib's locks through wrappers.
-tsan_wrappers = static_library(
+# Under a sanitizer, the programs call some library functions through wrappers.
+wrappers = static_library(
     'wrappers',
+    'tests/support/asan.c',
     'tests/support/tsan.c',
     dependencies: glib,
     build_by_default: false,
 )
-tsan = []
+wrapped = []
 if get_option('b_sanitize') == 'thread'
     foreach name : [
         'async_queue_pop', 'async_queue_push', 'async_queue_try_pop', 'cond_wait', 'cond_wait_until',
         'mutex_lock', 'mutex_unlock', 'thread_pool_free', 'thread_pool_new_full', 'thread_pool_push',
     ]
-        tsan += declare_dependency(link_with: tsan_wrappers, link_args: '-Wl,--wrap=g_' + name)
+        wrapped += declare_dependency(link_with: wrappers, link_args: '-Wl,--wrap=g_' + name)
     endforeach
+elif get_option('b_sanitize').contains('address')
+    wrapped += declare_dependency(link_with: wrappers, link_args: '-Wl,--wrap=sigfillset')
 endif
 
 # Each folder's meson.build sets `module` to its sources and the headers that others may include.

@@ -69,5 +69,5 @@ fs_library = static_library(
 fs = declare_dependency(
     link_with: fs_library,
     include_directories: contracts,
-    dependencies: [glib, jansson, tsan],
+    dependencies: [glib, jansson, wrapped],
 )
