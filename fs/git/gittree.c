@@ -273,10 +273,8 @@ static bool ensure(struct gittree_cache *trees, const git_oid *tree, const git_o
 
     if (oid_equal(tree, known) || g_hash_table_contains(trees->whole, tree))
         return true;
-    if (depth > PATH_MAX / 2 || listing_read(trees, tree, &listing) < 0)
-        return false;
-    /* git knows the empty tree without having it. */
-    if (g_tree_nnodes(listing) > 0 && !git_objects_ensure(trees->objects, tree))
+    if (depth > PATH_MAX / 2 || listing_read(trees, tree, &listing) < 0 ||
+        !git_objects_ensure(trees->objects, tree))
         return false;
     if (listing_read(trees, known, &old) < 0)
         old = ux_tree_new(g_free);

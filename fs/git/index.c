@@ -19,24 +19,32 @@ enum {
 struct gitindex {
     GArray *entries;
     GStringChunk *paths;
+    GArray *cached_ids;
     const char *shared;
 };
 
 static struct gitindex *index_new(void)
 {
-    return NEW(gitindex, ux_array_of(struct index_entry), g_string_chunk_new(1 << 16));
+    return NEW(gitindex, ux_array_of(struct index_entry), g_string_chunk_new(1 << 16),
+               ux_array_of(git_oid));
 }
 
 void index_free(struct gitindex *index)
 {
     g_array_unref(index->entries);
     g_string_chunk_free(index->paths);
+    g_array_unref(index->cached_ids);
     g_free(index);
 }
 
 const char *index_shared_name(const struct gitindex *index)
 {
     return index->shared;
+}
+
+GArray *index_cached_ids(const struct gitindex *index)
+{
+    return index->cached_ids;
 }
 
 static struct index_entry *entry_at(const struct gitindex *index, unsigned at)
@@ -116,6 +124,48 @@ static int read_entry(struct cursor *cursor, unsigned version, GString *path,
     return 0;
 }
 
+/* Takes a field that ends with END, and returns the number that it begins with, or 0. */
+static int64_t take_field(struct cursor *cursor, char end, unsigned base)
+{
+    const uint8_t *last = memchr(cursor->at, end, cursor->end - cursor->at);
+    const uint8_t *field = take(cursor, last ? (size_t)(last - cursor->at) + 1 : SIZE_MAX);
+    g_autofree char *text = field ? g_strndup((const char *)field, last - field) : NULL;
+
+    return text ? g_ascii_strtoll(text, NULL, base) : 0;
+}
+
+static void take_cached_id(struct cursor *cursor, struct gitindex *index)
+{
+    const uint8_t *id = take(cursor, OID_SIZE);
+
+    if (id)
+        g_array_append_vals(index->cached_ids, id, 1);
+}
+
+/* Each record has a name, counts of entries and of subtrees, and an id unless the first is -1. */
+static void read_cached_trees(struct cursor cursor, struct gitindex *index)
+{
+    while (cursor.at < cursor.end && !cursor.is_short) {
+        take_field(&cursor, '\0', 10);
+        if (take_field(&cursor, '\n', 10) >= 0)
+            take_cached_id(&cursor, index);
+    }
+}
+
+/* Each record has a path, three modes, and an id for each mode that is not 0. */
+static void read_resolved_conflicts(struct cursor cursor, struct gitindex *index)
+{
+    while (cursor.at < cursor.end && !cursor.is_short) {
+        int sides = 0;
+
+        take_field(&cursor, '\0', 8);
+        for (int i = 0; i < 3; i++)
+            sides += take_field(&cursor, '\0', 8) != 0;
+        while (sides-- > 0)
+            take_cached_id(&cursor, index);
+    }
+}
+
 /* If the file is a split index, *LINK gets the body of its "link" extension. */
 static int read_file(GBytes *bytes, struct gitindex *index, struct cursor *link)
 {
@@ -139,6 +189,10 @@ static int read_file(GBytes *bytes, struct gitindex *index, struct cursor *link)
             return UX_DAMAGED;
         if (memcmp(name, "link", 4) == 0)
             *link = (struct cursor){body, cursor.at};
+        else if (memcmp(name, "TREE", 4) == 0)
+            read_cached_trees((struct cursor){body, cursor.at}, index);
+        else if (memcmp(name, "REUC", 4) == 0)
+            read_resolved_conflicts((struct cursor){body, cursor.at}, index);
         else if (!g_ascii_isupper(*name) && memcmp(name, "sdir", 4) != 0)
             return UX_DAMAGED; /* an unknown extension that is not optional */
     }
@@ -244,10 +298,13 @@ static int expand(struct gitindex *index, const struct index_sources *sources)
 
     index->entries = g_array_sized_new(false, false, sizeof(struct index_entry), old->len);
     EACH_OF (const struct index_entry, entry, old) {
-        if (entry->item.mode != MODE_TREE)
+        if (entry->item.mode != MODE_TREE) {
             g_array_append_vals(index->entries, entry, 1);
-        else if (gittree_diff(sources->trees, &(git_oid){0}, &entry->item.id, add_skipped,
-                              &(struct expander){index, entry->path}) < 0)
+            continue;
+        }
+        g_array_append_val(index->cached_ids, entry->item.id);
+        if (gittree_diff(sources->trees, &(git_oid){0}, &entry->item.id, add_skipped,
+                         &(struct expander){index, entry->path}) < 0)
             return UX_DAMAGED;
     }
     return 0;
@@ -264,6 +321,7 @@ int index_parse(GBytes *bytes, const struct index_sources *sources, struct gitin
         OWNED(gitindex) own = index;
 
         index = index_new();
+        g_array_append_vals(index->cached_ids, own->cached_ids->data, own->cached_ids->len);
         TRY(join_shared(own, link, sources, index));
     }
     TRY(expand(index, sources));

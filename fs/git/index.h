@@ -41,6 +41,12 @@ DEFINE_OWNED(gitindex, index_free)
 /* The name of the shared index file if INDEX was split, and otherwise NULL. */
 const char *index_shared_name(const struct gitindex *index);
 
+/*
+ * The git_oid of each object that INDEX's file names apart from its files: cached trees, sparse
+ * directories, and the sides of resolved conflicts. Borrowed.
+ */
+GArray *index_cached_ids(const struct gitindex *index);
+
 /* The entries for PATH, which belong to INDEX. */
 struct index_slot index_find(const struct gitindex *index, const char *path);
 

@@ -93,10 +93,28 @@ static GBytes *read_loose(struct objects *objects, const git_oid *id, git_object
     return loose_decode(&content, id, type, &bytes) ? bytes : NULL;
 }
 
+/*
+ * The empty tree and the empty file are known by their ids. libgit2 must not read the empty tree:
+ * it would make one up, and from then on say that the repository has it.
+ */
+static GBytes *read_empty(const git_oid *id, git_object_t *type)
+{
+    const struct oid_text hex = oid_text(id);
+
+    if (g_str_equal(hex.text, "4b825dc642cb6eb9a060e54bf8d69288fbee4904"))
+        *type = GIT_OBJECT_TREE;
+    else if (g_str_equal(hex.text, "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"))
+        *type = GIT_OBJECT_BLOB;
+    else
+        return NULL;
+    return g_bytes_new(NULL, 0);
+}
+
 GBytes *git_objects_read(struct objects *objects, const git_oid *id, git_object_t *type)
 {
     git_object_t found = GIT_OBJECT_ANY;
-    g_autoptr(GBytes) bytes = read_loose(objects, id, &found)
+    g_autoptr(GBytes) bytes = read_empty(id, &found)
+                                  ?: read_loose(objects, id, &found)
                                   ?: read_from(objects->packs, id, &found)
                                   ?: read_from(objects->disk, id, &found)
                                   ?: read_from(objects->snapshot, id, &found);
@@ -141,11 +159,11 @@ git_oid git_objects_write(struct objects *objects, git_object_t type, GBytes *by
     return id;
 }
 
-/* Generates a copy of an object that only the snapshot still has. */
+/* Generates an object that is empty, or that only the snapshot still has. */
 static bool rescue(struct objects *objects, const git_oid *id)
 {
     git_object_t type;
-    g_autoptr(GBytes) bytes = read_from(objects->snapshot, id, &type);
+    g_autoptr(GBytes) bytes = read_empty(id, &type) ?: read_from(objects->snapshot, id, &type);
 
     if (!bytes || g_bytes_get_size(bytes) > LOOSE_LARGEST)
         return false;
@@ -153,10 +171,14 @@ static bool rescue(struct objects *objects, const git_oid *id)
     return true;
 }
 
+bool git_objects_has(const struct objects *objects, const git_oid *id)
+{
+    return is_available(objects, id) || libgit2_api.odb_exists_ext(objects->disk, id, 0);
+}
+
 bool git_objects_ensure(struct objects *objects, const git_oid *id)
 {
-    return is_available(objects, id) || libgit2_api.odb_exists_ext(objects->disk, id, 0) ||
-           rescue(objects, id);
+    return git_objects_has(objects, id) || rescue(objects, id);
 }
 
 bool git_objects_in_new_pack(const struct objects *objects, const git_oid *id)

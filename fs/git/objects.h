@@ -41,9 +41,12 @@ GBytes *git_objects_read(struct objects *objects, const git_oid *id, git_object_
 /* The same for a known TYPE. */
 GBytes *git_objects_read_as(struct objects *objects, const git_oid *id, git_object_t type);
 
+/* Whether the repository will have ID. */
+bool git_objects_has(const struct objects *objects, const git_oid *id);
+
 /*
- * Whether the repository will have ID. If git has pruned the object but the snapshot still has it,
- * this generates a copy, which lands with the commit.
+ * The same, but if git has pruned an object that is empty or that the snapshot still has, this
+ * generates a copy, which lands with the commit.
  */
 bool git_objects_ensure(struct objects *objects, const git_oid *id);
 

@@ -138,14 +138,9 @@ static int merge_committed(void *context, const char *path, const struct item *o
 
 bool staging_ensure(struct repository *repo, struct index_slot slot)
 {
-    g_autoptr(GBytes) empty = g_bytes_new(NULL, 0);
-    const git_oid implied = loose_identify(GIT_OBJECT_BLOB, empty);
-
     for (unsigned i = 0; i < slot.count && !repo->is_partial; i++) {
         const struct item *item = &slot.entries[i].item;
 
-        if (oid_equal(&item->id, &implied))
-            git_objects_write(repo->objects, GIT_OBJECT_BLOB, empty);
         if (item->mode != MODE_SUBMODULE && !git_objects_ensure(repo->objects, &item->id))
             return false;
     }
@@ -200,12 +195,15 @@ static int merge(struct stager *stager, const struct gitfile *file, GBytes *byte
 }
 
 /*
- * Returns whether INDEX can land as it is. A split index needs its shared index, which git removes
- * when that is old.
+ * Returns whether INDEX can land as it is. git may have pruned objects that its caches name, and
+ * removes the shared index of a split index when that is old.
  */
 static int is_usable(struct repository *repo, const struct checkout *checkout,
                      const struct gitindex *index)
 {
+    EACH_OF (const git_oid, id, index_cached_ids(index))
+        if (!git_objects_has(repo->objects, id))
+            return false;
     if (!index_shared_name(index))
         return true;
     g_autofree char *name = g_strconcat(checkout->prefix, index_shared_name(index), NULL);

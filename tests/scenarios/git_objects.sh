@@ -57,6 +57,43 @@ tags_of_what_was_pruned_do_not_land_broken() {
     is_clean
 }
 
+# `git stash -u` records that there was no untracked file with a commit of the empty tree.
+# @test bases user
+the_empty_tree_and_the_empty_file_land_though_they_were_pruned() {
+    repo
+    git switch -qc gone && : >empty && git add empty && git commit -qm gone && git switch -q main
+    echo 2 >a && git stash -qu
+    git gc -q
+    job 'echo 3 >a; git stash -qu; : >blank; git add blank; git commit -qm blank'
+    git branch -qD gone && git stash drop -q
+    git reflog expire --expire=now --all && git gc -q --prune=now
+    uxfs commit
+    prints 3 git show stash:a
+    prints 'blank base' subjects
+    is_clean
+}
+
+# An index remembers trees that match its entries, and the sides of conflicts that were resolved.
+# @test bases user
+the_caches_of_an_index_name_nothing_that_was_pruned() {
+    repo
+    git switch -qc copied && mkdir d && cp a d && git add d && git commit -qm copied
+    git switch -qc other main && mine a other
+    git switch -q main && mine a ours
+    git gc -q
+    job 'git read-tree -mu copied' trees
+    job 'git merge other || git checkout --ours a; git add a; git merge --quit; git rm -q b' sides
+    git branch -qD copied other
+    git reflog expire --expire=now --all && git gc -q --prune=now
+    uxfs commit trees
+    is_whole
+    prints 1 git show :d/a
+    uxfs undo
+    uxfs commit sides
+    is_whole
+    prints 'D  b' git status -s
+}
+
 # @test on ext4 user
 a_jobs_gc_replaces_what_it_packed_and_no_more() {
     repo
