@@ -5,12 +5,8 @@
 #include "ux/error.h"
 
 enum {
-    HEADER = 12,
-    MODE_OFFSET = 24,
     ASSUME_UNCHANGED = 0x8000,
-    EXTENDED = 0x4000,
     STAGE_SHIFT = 12,
-    NAME_LENGTH = 0x0fff,
     SKIP_WORKTREE = 0x4000, /* this flag and the next are among the extended flags */
     INTENT_TO_ADD = 0x2000,
     MOST_ENTRIES = 1 << 22,
@@ -58,94 +54,51 @@ static void append(struct gitindex *index, struct index_entry entry)
     g_array_append_val(index->entries, entry);
 }
 
-struct cursor {
-    const uint8_t *at, *end;
-    bool is_short; /* a read went past the end */
-};
-
-static const uint8_t *take(struct cursor *cursor, size_t size)
-{
-    cursor->is_short |= size > (size_t)(cursor->end - cursor->at);
-    if (cursor->is_short)
-        return NULL;
-    cursor->at += size;
-    return cursor->at - size;
-}
-
-static uint64_t take_number(struct cursor *cursor, size_t size)
-{
-    const uint8_t *bytes = take(cursor, size);
-    uint64_t value = 0;
-
-    for (size_t i = 0; bytes && i < size; i++)
-        value = value << 8 | bytes[i];
-    return value;
-}
-
-/* Version 4 begins a name with the number of bytes to drop from the end of the previous name. */
-static size_t take_dropped(struct cursor *cursor)
-{
-    uint64_t byte = take_number(cursor, 1), value = byte & 0x7f;
-
-    while (byte & 0x80 && value < PATH_MAX) {
-        byte = take_number(cursor, 1);
-        value = (value + 1) << 7 | (byte & 0x7f);
-    }
-    return value;
-}
-
 /* PATH has the name of the previous entry, and gets that of this one. */
-static int read_entry(struct cursor *cursor, unsigned version, GString *path,
+static int read_entry(const struct index_file_entry *raw, unsigned version, GString *path,
                       struct gitindex *index)
 {
-    const uint8_t *start = take(cursor, INDEX_STAT_SIZE + OID_SIZE);
-    const unsigned flags = take_number(cursor, 2);
-    const unsigned more = flags & EXTENDED ? take_number(cursor, 2) : 0;
-    const size_t dropped = version == 4 ? take_dropped(cursor) : path->len;
-    const size_t length = strnlen((const char *)cursor->at, cursor->end - cursor->at);
-    const uint8_t *name = take(cursor, length + 1);
+    const size_t dropped = version == 4 ? raw->dropped : path->len;
+    struct index_cursor mode = {raw->start + INDEX_MODE_OFFSET, raw->start + INDEX_STAT_SIZE};
 
-    if (!start || !name || dropped > path->len || path->len - dropped + length > PATH_MAX ||
-        more & ~(SKIP_WORKTREE | INTENT_TO_ADD))
+    if (dropped > path->len || path->len - dropped + strlen(raw->name) > PATH_MAX ||
+        raw->extended_flags & ~(SKIP_WORKTREE | INTENT_TO_ADD))
         return UX_DAMAGED;
-    if (version < 4)
-        take(cursor, -(size_t)(cursor->at - start) % 8);
-    g_string_append(g_string_truncate(path, path->len - dropped), (const char *)name);
+    g_string_append(g_string_truncate(path, path->len - dropped), raw->name);
 
-    struct index_entry entry = {
-        path->str,
-        {take_number(&(struct cursor){start + MODE_OFFSET, cursor->end}, 4)},
-        flags >> STAGE_SHIFT & 3,
-        (flags & ASSUME_UNCHANGED) | more,
-    };
-    memcpy(entry.stat, start, INDEX_STAT_SIZE);
-    memcpy(entry.item.id.id, start + INDEX_STAT_SIZE, OID_SIZE);
+    struct index_entry entry = {path->str,
+                                {index_file_number(&mode, 4)},
+                                raw->flags >> STAGE_SHIFT & 3,
+                                (raw->flags & ASSUME_UNCHANGED) | raw->extended_flags};
+    memcpy(entry.stat, raw->start, INDEX_STAT_SIZE);
+    memcpy(entry.item.id.id, raw->start + INDEX_STAT_SIZE, OID_SIZE);
     append(index, entry);
     return 0;
 }
 
 /* Takes a field that ends with END, and returns the number that it begins with, or 0. */
-static int64_t take_field(struct cursor *cursor, char end, unsigned base)
+static int64_t take_field(struct index_cursor *cursor, char end, unsigned base)
 {
     const uint8_t *last = memchr(cursor->at, end, cursor->end - cursor->at);
-    const uint8_t *field = take(cursor, last ? (size_t)(last - cursor->at) + 1 : SIZE_MAX);
+    const uint8_t *field =
+        index_file_take(cursor, last ? (size_t)(last - cursor->at) + 1 : SIZE_MAX);
     g_autofree char *text = field ? g_strndup((const char *)field, last - field) : NULL;
 
     return text ? g_ascii_strtoll(text, NULL, base) : 0;
 }
 
-static void take_cached_id(struct cursor *cursor, struct gitindex *index)
+static void take_cached_id(struct index_cursor *cursor, struct gitindex *index)
 {
-    const uint8_t *id = take(cursor, OID_SIZE);
+    const uint8_t *id = index_file_take(cursor, OID_SIZE);
 
     if (id)
         g_array_append_vals(index->cached_ids, id, 1);
 }
 
 /* Each record has a name, counts of entries and of subtrees, and an id unless the first is -1. */
-static void read_cached_trees(struct cursor cursor, struct gitindex *index)
+static void read_cached_trees(struct index_cursor cursor, struct gitindex *index)
 {
-    while (cursor.at < cursor.end && !cursor.is_short) {
+    while (cursor.at < cursor.end && !cursor.is_damaged) {
         take_field(&cursor, '\0', 10);
         if (take_field(&cursor, '\n', 10) >= 0)
             take_cached_id(&cursor, index);
@@ -153,9 +106,9 @@ static void read_cached_trees(struct cursor cursor, struct gitindex *index)
 }
 
 /* Each record has a path, three modes, and an id for each mode that is not 0. */
-static void read_resolved_conflicts(struct cursor cursor, struct gitindex *index)
+static void read_resolved_conflicts(struct index_cursor cursor, struct gitindex *index)
 {
-    while (cursor.at < cursor.end && !cursor.is_short) {
+    while (cursor.at < cursor.end && !cursor.is_damaged) {
         int sides = 0;
 
         take_field(&cursor, '\0', 8);
@@ -167,36 +120,27 @@ static void read_resolved_conflicts(struct cursor cursor, struct gitindex *index
 }
 
 /* If the file is a split index, *LINK gets the body of its "link" extension. */
-static int read_file(GBytes *bytes, struct gitindex *index, struct cursor *link)
+static int read_file(GBytes *bytes, struct gitindex *index, struct index_cursor *link)
 {
-    const size_t size = g_bytes_get_size(bytes);
-    const uint8_t *data = g_bytes_get_data(bytes, NULL);
-
-    if (size < HEADER + OID_SIZE || memcmp(data, "DIRC", 4) != 0)
-        return UX_DAMAGED;
-    struct cursor cursor = {data + 4, data + size - OID_SIZE};
+    struct index_file file = index_file_open(bytes, OID_SIZE);
     g_autoptr(GString) path = g_string_new(NULL);
-    const unsigned version = take_number(&cursor, 4), count = take_number(&cursor, 4);
+    struct index_cursor body;
 
-    if (version < 2 || version > 4 || count > MOST_ENTRIES)
+    if (file.entries_left > MOST_ENTRIES)
         return UX_DAMAGED;
-    for (unsigned i = 0; i < count; i++)
-        TRY(read_entry(&cursor, version, path, index));
-    while (cursor.at < cursor.end && !cursor.is_short) {
-        const uint8_t *name = take(&cursor, 4), *body = take(&cursor, take_number(&cursor, 4));
-
-        if (!name || !body)
-            return UX_DAMAGED;
+    for (struct index_file_entry raw; index_file_next_entry(&file, &raw);)
+        TRY(read_entry(&raw, file.version, path, index));
+    for (const char *name; (name = index_file_next_extension(&file, &body));) {
         if (memcmp(name, "link", 4) == 0)
-            *link = (struct cursor){body, cursor.at};
+            *link = body;
         else if (memcmp(name, "TREE", 4) == 0)
-            read_cached_trees((struct cursor){body, cursor.at}, index);
+            read_cached_trees(body, index);
         else if (memcmp(name, "REUC", 4) == 0)
-            read_resolved_conflicts((struct cursor){body, cursor.at}, index);
+            read_resolved_conflicts(body, index);
         else if (!g_ascii_isupper(*name) && memcmp(name, "sdir", 4) != 0)
             return UX_DAMAGED; /* an unknown extension that is not optional */
     }
-    return cursor.is_short ? UX_DAMAGED : 0;
+    return file.rest.is_damaged ? UX_DAMAGED : 0;
 }
 
 /*
@@ -204,26 +148,27 @@ static int read_file(GBytes *bytes, struct gitindex *index, struct cursor *link)
  * marker word, which says how many words are all zeros or all ones, and how many literal words
  * follow.
  */
-static int read_bitmap(struct cursor *cursor, bool *bits, unsigned count)
+static int read_bitmap(struct index_cursor *cursor, bool *bits, unsigned count)
 {
     uint64_t at = 0;
 
-    take_number(cursor, 4);
-    for (int64_t words = (int64_t)take_number(cursor, 4); words > 0 && !cursor->is_short; words--) {
-        const uint64_t marker = take_number(cursor, 8), run = 64 * (marker >> 1 & UINT32_MAX);
+    index_file_number(cursor, 4);
+    for (int64_t words = (int64_t)index_file_number(cursor, 4); words > 0 && !cursor->is_damaged;
+         words--) {
+        const uint64_t marker = index_file_number(cursor, 8), run = 64 * (marker >> 1 & UINT32_MAX);
 
         for (uint64_t i = at; i < MIN(at + run, count); i++)
             bits[i] = marker & 1;
         at = MIN(at + run, count);
-        for (uint64_t plain = marker >> 33; plain > 0 && !cursor->is_short; plain--, words--) {
-            const uint64_t word = take_number(cursor, 8);
+        for (uint64_t plain = marker >> 33; plain > 0 && !cursor->is_damaged; plain--, words--) {
+            const uint64_t word = index_file_number(cursor, 8);
 
             for (unsigned i = 0; i < 64 && at < count; i++)
                 bits[at++] = word >> i & 1;
         }
     }
-    take_number(cursor, 4);
-    return cursor->is_short ? UX_DAMAGED : 0;
+    index_file_number(cursor, 4);
+    return cursor->is_damaged ? UX_DAMAGED : 0;
 }
 
 static int compare_entries(const void *first, const void *second)
@@ -236,19 +181,19 @@ static int compare_entries(const void *first, const void *second)
  * Joins the split index OWN with its shared index. OWN has first the entries that replace shared
  * entries, without their names, and then the new entries.
  */
-static int join_shared(const struct gitindex *own, struct cursor link,
+static int join_shared(const struct gitindex *own, struct index_cursor link,
                        const struct index_sources *sources, struct gitindex *whole)
 {
     OWNED(gitindex) shared = index_new();
     git_oid id = {0};
     unsigned next = 0;
 
-    memcpy(id.id, take(&link, OID_SIZE) ?: &(uint8_t[OID_SIZE]){0}[0], OID_SIZE);
+    memcpy(id.id, index_file_take(&link, OID_SIZE) ?: &(uint8_t[OID_SIZE]){0}[0], OID_SIZE);
     if (!oid_is_zero(&id)) {
         g_autofree char *name = g_strconcat("sharedindex.", oid_text(&id).text, NULL);
         g_autoptr(GBytes) bytes = sources->read_shared(sources->context, name);
 
-        TRY(bytes ? read_file(bytes, shared, &(struct cursor){0}) : UX_DAMAGED);
+        TRY(bytes ? read_file(bytes, shared, &(struct index_cursor){0}) : UX_DAMAGED);
         whole->shared = g_string_chunk_insert(whole->paths, name);
     }
     const unsigned count = shared->entries->len;
@@ -313,7 +258,7 @@ static int expand(struct gitindex *index, const struct index_sources *sources)
 int index_parse(GBytes *bytes, const struct index_sources *sources, struct gitindex **ret)
 {
     OWNED(gitindex) index = index_new();
-    struct cursor link = {0};
+    struct index_cursor link = {0};
 
     if (bytes)
         TRY(read_file(bytes, index, &link));
@@ -384,10 +329,10 @@ GPtrArray *index_in_the_way(const struct gitindex *index, const char *path)
 
 int64_t index_entry_ctime(const struct index_entry *entry)
 {
-    struct cursor cursor = {entry->stat, entry->stat + INDEX_STAT_SIZE};
-    const int64_t seconds = take_number(&cursor, 4);
+    struct index_cursor cursor = {entry->stat, entry->stat + INDEX_STAT_SIZE};
+    const int64_t seconds = index_file_number(&cursor, 4);
 
-    return seconds * G_USEC_PER_SEC * 1000 + take_number(&cursor, 4);
+    return seconds * G_USEC_PER_SEC * 1000 + index_file_number(&cursor, 4);
 }
 
 bool index_slot_is_skipped(struct index_slot slot)
@@ -473,13 +418,14 @@ static unsigned put_entry(GByteArray *out, const struct index_entry *entry)
     const unsigned start = out->len, more = entry->flags & ~ASSUME_UNCHANGED;
     const size_t length = strlen(entry->path);
 
-    g_byte_array_append(out, entry->stat, MODE_OFFSET);
+    g_byte_array_append(out, entry->stat, INDEX_MODE_OFFSET);
     put_number(out, entry->item.mode, 4);
-    g_byte_array_append(out, entry->stat + MODE_OFFSET + 4, INDEX_STAT_SIZE - MODE_OFFSET - 4);
+    g_byte_array_append(out, entry->stat + INDEX_MODE_OFFSET + 4,
+                        INDEX_STAT_SIZE - INDEX_MODE_OFFSET - 4);
     g_byte_array_append(out, entry->item.id.id, OID_SIZE);
     put_number(out,
-               (entry->flags & ASSUME_UNCHANGED) | (more ? EXTENDED : 0) |
-                   entry->stage << STAGE_SHIFT | MIN(length, NAME_LENGTH),
+               (entry->flags & ASSUME_UNCHANGED) | (more ? INDEX_EXTENDED : 0) |
+                   entry->stage << STAGE_SHIFT | MIN(length, INDEX_NAME_LENGTH),
                2);
     if (more)
         put_number(out, more, 2);
@@ -492,7 +438,7 @@ GBytes *index_encode(const struct gitindex *index, GPtrArray *paths)
 {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA1);
     g_autoptr(GByteArray) header = g_byte_array_new();
-    GByteArray *out = g_byte_array_set_size(g_byte_array_new(), HEADER);
+    GByteArray *out = g_byte_array_set_size(g_byte_array_new(), INDEX_HEADER);
     unsigned version = 2, count = 0;
     uint8_t digest[OID_SIZE];
 
@@ -508,7 +454,7 @@ GBytes *index_encode(const struct gitindex *index, GPtrArray *paths)
     g_byte_array_append(header, (const uint8_t *)"DIRC", 4);
     put_number(header, version, 4);
     put_number(header, count, 4);
-    memcpy(out->data, header->data, HEADER);
+    memcpy(out->data, header->data, INDEX_HEADER);
     g_checksum_update(sum, out->data, out->len);
     g_checksum_get_digest(sum, digest, &(gsize){sizeof digest});
     return g_byte_array_free_to_bytes(g_byte_array_append(out, digest, sizeof digest));

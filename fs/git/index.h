@@ -1,17 +1,13 @@
 /*
  * Reads and writes the entries of an index (gitformat-index(5)) of any version. That includes split
- * and sparse indexes, which libgit2 cannot read. A malformed index is UX_DAMAGED, undescribed.
+ * and sparse indexes. A malformed index is UX_DAMAGED, undescribed.
  */
 #pragma once
 
+#include "git/format/index_file.h"
 #include "git/gittree.h"
 
 struct gitindex;
-
-enum {
-    INDEX_LARGEST = 256 << 20,
-    INDEX_STAT_SIZE = 40
-};
 
 struct index_entry {
     const char *path;

@@ -89,9 +89,6 @@ void place_in_other_homes(struct ux_policy *policy, struct clause *clause, const
 /* Makes CLAUSE match the canonical PATH, whose stars are no wildcards. */
 void place_file(struct ux_policy *policy, struct clause *clause, const char *path);
 
-/* As place_file(), and for everything below PATH too. */
-void place_tree(struct ux_policy *policy, struct clause *clause, const char *path);
-
 /* Extends each restriction that matches a link to a file to that file. Call it after placing. */
 void place_linked_files(struct ux_policy *policy);
 

@@ -33,7 +33,6 @@ enum ux_event_kind {
     UX_EVENT_ADOPT,
     UX_EVENT_LIST,
     UX_EVENT_SETUID,
-    UX_EVENT_CHECK,
     UX_EVENT_KINDS
 };
 

@@ -217,11 +217,13 @@ class World:
         self.revisions += "committed r" in done.stderr
         return before, done, after
 
-    def check_landing(self, own, paths, before, after, written, drafts):
+    def check_landing(self, own, paths, moves, before, after, written, drafts):
         for path in before.files.keys() | after.files.keys() | paths:
             old, ours, new = (state.files.get(path) for state in (before, own, after))
             is_written = blob_of(ours or "") in written
             right = [old] if path not in paths else [ours] if is_written else [old, ours]
+            if path in moves and not is_written:  # what the user did to the file moves with it
+                right.append(before.files.get(moves[path], ours))
             self.expect(new in right, f"{path} was {old!r}, and {ours!r} in the view, and is {new!r}")
         lost = (own.blobs() & written) - after.blobs()
         self.expect(not lost, f"the transaction's blobs are lost: {lost}")
@@ -237,6 +239,7 @@ class World:
         changes = json.loads(self.call(["uxfs", "status", name, "--json"], check=True).stdout)
         paths = {change[key] for change in changes["changes"] for key in ("path", "from")
                  if change[key] and not change[key].startswith(".git/") and change["type"] == "file"}
+        moves = {change["path"]: change["from"] for change in changes["changes"] if change["from"]}
         if paths and self.chance.random() < 0.15:
             part = self.chance.choice(sorted(paths)).split("/")[0]
             if self.call(["uxfs", "commit", "--dry-run", name, "--", part]).returncode in (0, 121):
@@ -247,7 +250,7 @@ class World:
         drafts = self.drafts[name]
         before, done, after = self.change("commit", name)
         if done.returncode == 0:
-            self.check_landing(own, paths, before, after, written, drafts)
+            self.check_landing(own, paths, moves, before, after, written, drafts)
             self.open[name], self.drafts[name] = set(), after.dirty
             if "committed r" in done.stderr and self.chance.random() < 0.3:
                 self.undo_at_once(before, after)

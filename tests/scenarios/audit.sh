@@ -50,6 +50,9 @@ it_is_filtered_by_transaction_agent_kind_and_time() {
     prints one runs_selected_by --until "$between"
     prints $'one\ntwo' runs_selected_by --since 1h
     prints '' runs_selected_by --until 2001-01-01
+    policy 'deny setuid **'
+    exits 120 with_policy -- install -m 4755 /dev/null f
+    prints "$W/f" field .target uxfs audit --kind setuid --json
     exits 2 uxfs audit --kind raed
     said_text "did you mean 'read'?"
     exits 2 uxfs audit --since tuesday

@@ -30,7 +30,7 @@ static GPtrArray *list_kind_words(void)
 {
     GPtrArray *words = cli_list_new();
 
-    for (int kind = 0; kind <= UX_EVENT_LIST; kind++)
+    for (int kind = 0; kind < UX_EVENT_KINDS; kind++)
         g_ptr_array_add(words, (char *)ux_event_names[kind]);
     g_ptr_array_insert(words, UX_EVENT_AGENT + 1, "network");
     g_ptr_array_insert(words, UX_EVENT_AGENT + 2, "refusal");

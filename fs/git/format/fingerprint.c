@@ -1,123 +1,57 @@
-/*
- * gitformat-index(5) has the layout. libgit2 could read it, but loading libgit2 would slow uxrun
- * down.
- */
 #include "git/format/fingerprint.h"
 
 #include <string.h>
 
+#include "git/format/index_file.h"
 #include "git/format/layout.h"
 
-enum {
-    INDEX_MAX = 256 << 20,
-    HEADER = 12,
-    STAT_DATA = 40,
-    MODE_OFFSET = 24,
-    EXTENDED = 0x4000,
-    NAME_LENGTH = 0x0fff,
-};
-
-struct reader {
-    const uint8_t *at, *end;
-    GByteArray *significant;
-};
-
-/*
- * The next SIZE bytes, or NULL if there are fewer. They count for the fingerprint if they MATTER.
- */
-static const uint8_t *take(struct reader *reader, size_t size, bool matter)
-{
-    const uint8_t *start = reader->at;
-
-    if (size > (size_t)(reader->end - start))
-        return NULL;
-    if (matter)
-        g_byte_array_append(reader->significant, start, size);
-    reader->at += size;
-    return start;
-}
-
-static uint32_t number(const uint8_t *bytes, size_t size)
-{
-    uint32_t value = 0;
-
-    while (size-- > 0)
-        value = value << 8 | *bytes++;
-    return value;
-}
-
-static bool read_entry(struct reader *reader, uint32_t version, size_t hash)
-{
-    const uint8_t *start = take(reader, STAT_DATA, false);
-    const uint8_t *id = start ? take(reader, hash + 2, true) : NULL;
-
-    if (!id)
-        return false;
-    uint32_t flags = number(id + hash, 2);
-    g_byte_array_append(reader->significant, start + MODE_OFFSET, 4);
-    if (flags & EXTENDED && !take(reader, 2, true))
-        return false;
-    /*
-     * Version 4 starts a name with how many bytes of the previous name to drop, seven bits a byte.
-     */
-    for (const uint8_t *byte; version == 4 && (byte = take(reader, 1, true)) && *byte & 0x80;)
-        continue;
-
-    size_t length = strnlen((const char *)reader->at, reader->end - reader->at);
-    if (!take(reader, length + 1, true))
-        return false;
-    return version == 4 || (MIN(length, NAME_LENGTH) == (flags & NAME_LENGTH) &&
-                            take(reader, -(size_t)(reader->at - start) % 8, false));
-}
-
 /* These extensions only cache what git can work out again. */
-static bool is_cache(const uint8_t *signature)
+static bool is_cache(const char *name)
 {
     static const char *const caches[] = {"TREE", "UNTR", "FSMN", "EOIE", "IEOT"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(caches); i++)
-        if (memcmp(signature, caches[i], 4) == 0)
+        if (memcmp(name, caches[i], 4) == 0)
             return true;
     return false;
 }
 
-static bool read_index(struct reader *reader, size_t hash)
+/* Stores keep these fingerprints, so the bytes that count and their order must stay the same. */
+static struct fingerprint fingerprint_entries(GBytes *index, size_t id_size)
 {
-    const uint8_t *header = take(reader, HEADER, true);
+    struct index_file file = index_file_open(index, id_size);
+    g_autoptr(GByteArray) counted = g_byte_array_new();
+    struct index_cursor body;
 
-    if (!header || memcmp(header, "DIRC", 4) != 0 || number(header + 4, 4) - 2 > 2)
-        return false;
-    for (uint32_t left = number(header + 8, 4); left > 0; left--)
-        if (!read_entry(reader, number(header + 4, 4), hash))
-            return false;
-    while ((size_t)(reader->end - reader->at) > hash) {
-        const uint8_t *extension = take(reader, 8, false);
-        if (!extension || !take(reader, number(extension + 4, 4), !is_cache(extension)))
-            return false;
+    if (!file.rest.is_damaged)
+        g_byte_array_append(counted, g_bytes_get_data(index, NULL), INDEX_HEADER);
+    for (struct index_file_entry entry; index_file_next_entry(&file, &entry);) {
+        const uint8_t *id = entry.start + INDEX_STAT_SIZE, *after_flags = id + id_size + 2,
+                      *end = (const uint8_t *)entry.name + strlen(entry.name) + 1;
+
+        g_byte_array_append(counted, id, after_flags - id);
+        g_byte_array_append(counted, entry.start + INDEX_MODE_OFFSET, 4);
+        g_byte_array_append(counted, after_flags, end - after_flags);
     }
-    return (size_t)(reader->end - reader->at) == hash;
+    for (const char *name; (name = index_file_next_extension(&file, &body));)
+        if (!is_cache(name))
+            g_byte_array_append(counted, body.at, body.end - body.at);
+    return file.rest.is_damaged ? (struct fingerprint){0}
+                                : fingerprint_of(counted->data, counted->len);
 }
 
 struct fingerprint git_index_fingerprint(GBytes *index)
 {
     /* The index does not say whether its repository uses SHA-1 or SHA-256. Only one will fit. */
-    static const size_t hashes[] = {20, 32};
-    size_t size;
-    const uint8_t *bytes = g_bytes_get_data(index, &size);
-
-    for (size_t i = 0; bytes && i < G_N_ELEMENTS(hashes); i++) {
-        g_autoptr(GByteArray) significant = g_byte_array_new();
-        if (read_index(&(struct reader){bytes, bytes + size, significant}, hashes[i]))
-            return fingerprint_of(significant->data, significant->len);
-    }
-    return (struct fingerprint){0};
+    const struct fingerprint print = fingerprint_entries(index, 20);
+    return fingerprint_known(print) ? print : fingerprint_entries(index, 32);
 }
 
 struct fingerprint git_index_fingerprint_file(int fd, uint64_t size)
 {
     g_autoptr(GBytes) index = NULL;
 
-    if (size > INDEX_MAX || file_read_start(fd, size, &index) < 0)
+    if (size > INDEX_LARGEST || file_read_start(fd, size, &index) < 0)
         return (struct fingerprint){0};
     return git_index_fingerprint(index);
 }
