@@ -62,7 +62,8 @@ tags_of_what_was_pruned_do_not_land_broken() {
 the_empty_tree_and_the_empty_file_land_though_they_were_pruned() {
     repo
     git switch -qc gone && : >empty && git add empty && git commit -qm gone && git switch -q main
-    echo 2 >a && git stash -qu
+    # Another author, so that the job's stash shares no commit with this one.
+    echo 2 >a && GIT_AUTHOR_NAME=other git stash -qu
     git gc -q
     job 'echo 3 >a; git stash -qu; : >blank; git add blank; git commit -qm blank'
     git branch -qD gone && git stash drop -q
