@@ -1,7 +1,6 @@
 /* Compares the three versions of a file: the baseline, the transaction's and the workspace's. */
 #include "conflict/judge.h"
 #include "store/rollback_ctime.h"
-#include "sys/xattrs.h"
 
 bool conflict_has_content(struct judge *judge, const struct image_node *node, const char *path,
                           struct fingerprint print)

@@ -8,7 +8,6 @@
 
 #include "diff/baselines.h"
 #include "git/format/layout.h"
-#include "sys/xattrs.h"
 
 static void version_free(void *version)
 {

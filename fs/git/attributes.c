@@ -6,7 +6,6 @@
 #include "git/format/rules.h"
 #include "git/ref.h"
 #include "ux/path.h"
-#include "ux/scope.h"
 
 struct attribute_line {
     struct git_rules *pattern; /* NULL if the line defines a macro */

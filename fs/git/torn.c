@@ -1,6 +1,5 @@
 #include "git/torn.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 

@@ -3,7 +3,6 @@
  * whatever name, retains its inode. Any other is made anew from history.
  */
 #include "history/internal.h"
-#include "sys/xattrs.h"
 #include "tree/sqlite.h"
 
 /* An entry of the tree that the transition starts from, with its path. */

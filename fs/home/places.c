@@ -1,5 +1,4 @@
 /* Finds where this user has a tool's files, given their usual place, and shows paths to a job. */
-#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 

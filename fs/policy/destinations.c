@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "ux/error.h"
-#include "ux/scope.h"
 
 enum {
     LONGEST_RULE = 300,

@@ -2,7 +2,6 @@
  * Enters clauses in the policy's trie of paths. A view knows a file by its real path, so a pattern
  * that passes through a symbolic link on the host is also entered where that link leads.
  */
-#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 

@@ -1,7 +1,6 @@
 #include "revision/state_merge.h"
 
 #include "revision/overlay.h"
-#include "sys/xattrs.h"
 
 static struct tree_entry *as_directory(struct tree_entry *entry)
 {

@@ -1,7 +1,5 @@
 #include "revision/tree_entry.h"
 
-#include "sys/xattrs.h"
-
 struct digest tree_entry_identify(const struct tree_entry *entry)
 {
     const uint64_t facts[] = {UINT64_C(0x6e6565732d7875), entry->volume,    entry->attr.ino,

@@ -1,5 +1,4 @@
 /* Finds the other hard links of changed files. That may take a walk of the whole workspace. */
-#include <dirent.h>
 
 #include "source/inodes.h"
 #include "tree/image.h"

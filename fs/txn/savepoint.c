@@ -1,5 +1,4 @@
 /* Making savepoints and rewinding to them. A savepoint is a pin, so making one copies nothing. */
-#include "audit/writer.h"
 #include "txn/txn.h"
 
 static void note(struct ux_audit *audit, enum ux_event_kind kind, const char *label)

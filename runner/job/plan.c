@@ -9,7 +9,6 @@
 #include "ux/error.h"
 #include "ux/mask.h"
 #include "ux/path.h"
-#include "ux/scope.h"
 #include "ux/text.h"
 
 /* These are read on every exec and seldom written, so it pays to bypass the view. */

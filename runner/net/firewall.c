@@ -12,7 +12,6 @@
 
 #include "net/dns.h"
 #include "net/netlink.h"
-#include "ux/scope.h"
 
 #define TABLE "uxrun"
 #define NAT "turn"
