@@ -230,7 +230,8 @@ class World:
         for path in before.staged - paths:
             self.expect(before.index[path][0] in after.blobs() or path in own.dirty
                         or own.index.get(path) != before.index[path], f"{path} was staged")
-        strange = after.dirty - before.dirty - own.dirty - drafts
+        dirty = before.dirty | own.dirty | drafts
+        strange = after.dirty - dirty - {path for path in moves if moves[path] in dirty}
         self.expect(not strange or BROKEN in own.dirty,
                     f"neither side had left these uncommitted: {strange}")
 
