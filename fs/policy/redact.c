@@ -130,6 +130,21 @@ void redact_add_agent(struct ux_policy *policy, const char *directory)
     }
 }
 
+/* Only files in the commit's reach count, since a repository must not make any other visible. */
+static void add_repository_includes(struct ux_policy *policy)
+{
+    g_autofree char *config = policy->gitdir ? ux_path_join(policy->gitdir, "config")
+                                             : ux_path_join(policy->workspace, ".git/config");
+    g_autoptr(GPtrArray) included = logins_git_includes(config, policy->home);
+
+    EACH (const char, each, included) {
+        g_autofree char *real = ux_path_resolve(each);
+
+        if (ux_path_within_any(real, UX_STRV(policy->committed)))
+            add_file(policy, LOGIN_GIT, real);
+    }
+}
+
 void redact_add(struct ux_policy *policy, GPtrArray *homes)
 {
     g_autofree char *node = g_find_program_in_path("node");
@@ -140,6 +155,7 @@ void redact_add(struct ux_policy *policy, GPtrArray *homes)
         EACH_PIECE (pattern, settings[i].patterns, " ")
             add_pattern(policy, add_clause(policy, settings[i].syntax, pattern), pattern, homes);
     }
+    add_repository_includes(policy);
     if (global)
         add_file(policy, LOGIN_INI, global);
 }

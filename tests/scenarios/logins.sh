@@ -154,6 +154,17 @@ settings_are_found_through_links_includes_and_variables() {
 }
 
 # @test on ext4 user
+a_file_that_the_repository_includes_is_blanked_and_not_revealed() {
+    git init -q
+    put .git/more '[http]\nextraHeader = Authorization: Bearer DUMMY\nversion = shown'
+    put ~/private '[user]\nname = private'
+    git config include.path more && git config --add include.path ~/private
+    has shown uxrun -- cat .git/more
+    lacks DUMMY uxrun -- cat .git/more
+    exits 1 uxrun -- sh -c 'cat ~/private'
+}
+
+# @test on ext4 user
 a_rule_lifts_the_blanking_and_a_plain_mount_has_none() {
     repository_with_login .
     policy 'allow read .git/config'
