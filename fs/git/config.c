@@ -2,178 +2,212 @@
 
 #include <string.h>
 
-#include "git/ref.h"
+#include "git/format/settings.h"
+#include "ux/containers.h"
+#include "ux/scope.h"
 
-struct setting {
-    char *section; /* the heading of its section, as it is written */
-    char *name;    /* the heading and the key in lower case; a comment's key is its whole text */
-    char *line;
-    bool is_heading;
+enum {
+    MOST_PIECES = 10000
 };
 
-static void setting_free(struct setting *setting)
+/* A heading, a setting or a comment. */
+struct piece {
+    char *text;    /* as it is written, with the blank lines before it */
+    char *section; /* as git_settings_next() spells it */
+    char *name;    /* a setting's key. For the others, the section and a comment's text */
+    bool is_heading;
+    bool shares_line; /* it follows a heading on that heading's line */
+};
+
+static void piece_free(struct piece *piece)
 {
-    g_free(setting->section);
-    g_free(setting->name);
-    g_free(setting->line);
-    g_free(setting);
+    g_free(piece->text);
+    g_free(piece->section);
+    g_free(piece->name);
+    g_free(piece);
 }
 
 /*
- * Gives a struct setting for each line. Clears *IS_PLAIN if git might not read each line as one
- * heading or one setting, as when a line is continued.
+ * The pieces of FILE, or NULL if it is too long or git would refuse it. The first is an empty
+ * heading, so that each piece has one.
  */
-static GPtrArray *parse(GBytes *file, bool *is_plain)
+static GPtrArray *parse(GBytes *file)
 {
-    GPtrArray *settings = ux_list_of(setting_free);
-    g_autoptr(GPtrArray) lines = ref_lines(file);
-    const char *section = "";
+    g_autoptr(GPtrArray) pieces =
+        g_ptr_array_new_null_terminated(0, (GDestroyNotify)piece_free, true);
+    g_autoptr(GString) section = g_string_new(NULL), setting = g_string_new(NULL);
+    const size_t size = file ? g_bytes_get_size(file) : 0;
+    g_autoptr(GString) text = g_string_new_len(size ? g_bytes_get_data(file, NULL) : "", size);
 
-    EACH (const char, line, lines) {
-        g_autofree char *bare = g_strstrip(g_strdup(line));
-        g_autofree char *key = g_ascii_strdown(
-            bare, g_ascii_isalpha(*bare) ? (gssize)strcspn(bare, "= \t") : (gssize)strlen(bare));
-        struct setting *setting = NEW(setting, g_strdup(*bare == '[' ? bare : section),
-                                      .line = g_strdup(line), .is_heading = *bare == '[');
+    /* The blank line ends a last line that a backslash continues. */
+    g_string_append(text, "\n\n");
+    const char *top = text->str + (g_str_has_prefix(text->str, "\xef\xbb\xbf") ? 3 : 0);
 
-        section = setting->section;
-        setting->name = g_strconcat(section, " ", setting->is_heading ? "" : key, NULL);
-        g_ptr_array_add(settings, setting);
-        if (setting->is_heading
-                ? strcspn(bare, "]") + 1 != strlen(bare)
-                : g_str_has_suffix(bare, "\\") || (!g_ascii_isalpha(*bare) && !strchr("#;", *bare)))
-            *is_plain = false;
+    g_ptr_array_add(pieces, NEW(piece, g_strdup(""), g_strdup(""), g_strdup("["), true));
+    for (const char *at = top, *start, *word; *(word = at + strspn(start = at, " \t\r\n"));) {
+        if (!git_settings_next(&at, section, setting) || pieces->len > MOST_PIECES)
+            return NULL;
+        if (at[-1] != '\n' && at[strspn(at, " \t\r")] == '\n')
+            at = strchr(at, '\n') + 1;
+        if (setting->len == 0)
+            g_string_printf(setting, "[%s%.*s", section->str, *word == '[' ? 0 : (int)(at - word),
+                            word);
+        g_ptr_array_add(pieces, NEW(piece, g_strndup(start, at - start), g_strdup(section->str),
+                                    g_strndup(setting->str, strcspn(setting->str, "\n")),
+                                    *word == '[', start > top && start[-1] != '\n'));
     }
-    return settings;
+    return strlen(text->str) == text->len ? g_steal_pointer(&pieces) : NULL;
 }
 
-/* A table from the name of each setting to all the lines that set it, joined. */
-static GHashTable *gather(GPtrArray *settings)
+static GBytes *join(GPtrArray *pieces)
 {
-    GHashTable *values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    GString *text = g_string_new(NULL);
 
-    EACH (const struct setting, setting, settings)
-        g_hash_table_insert(values, setting->name,
-                            setting->is_heading
-                                ? g_strdup("")
-                                : g_strconcat(g_hash_table_lookup(values, setting->name) ?: "",
-                                              setting->line, "\n", NULL));
-    return values;
+    EACH (const struct piece, piece, pieces) {
+        if (text->len > 0 && text->str[text->len - 1] != '\n' && !piece->shares_line)
+            g_string_append_c(text, '\n');
+        g_string_append(text, piece->text);
+    }
+    return g_string_free_to_bytes(text);
+}
+
+static void free_values(void *values)
+{
+    g_string_free(values, true);
+}
+
+/* A table from each name to a GString with all the lines that set it. A heading counts once. */
+static GHashTable *gather(GPtrArray *pieces)
+{
+    GHashTable *table = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_values);
+
+    EACH (const struct piece, piece, pieces) {
+        g_autofree char *text = g_strdup(piece->text);
+
+        if (!g_hash_table_contains(table, piece->name))
+            g_hash_table_insert(table, piece->name, g_string_new(NULL));
+        if (!piece->is_heading)
+            g_string_append_printf(g_hash_table_lookup(table, piece->name), "%s\n",
+                                   g_strstrip(text));
+    }
+    return table;
 }
 
 struct merger {
     GHashTable *base, *ours, *theirs;
     bool ours_wins;
     char **conflict;
+    GPtrArray *merged;
 };
 
-static bool takes_ours(const struct merger *merger, const struct setting *setting)
+static bool agree(GHashTable *first, GHashTable *second, const char *name)
 {
-    const char *base = g_hash_table_lookup(merger->base, setting->name),
-               *ours = g_hash_table_lookup(merger->ours, setting->name),
-               *theirs = g_hash_table_lookup(merger->theirs, setting->name);
+    const GString *a = g_hash_table_lookup(first, name), *b = g_hash_table_lookup(second, name);
+    return a && b ? g_string_equal(a, b) : a == b;
+}
 
-    if (g_strcmp0(base, ours) == 0 || g_strcmp0(ours, theirs) == 0)
+static bool takes_ours(const struct merger *merger, const char *name)
+{
+    if (agree(merger->base, merger->ours, name) || agree(merger->ours, merger->theirs, name))
         return false;
-    if (g_strcmp0(base, theirs) == 0)
+    if (agree(merger->base, merger->theirs, name))
         return true;
     if (!*merger->conflict)
-        *merger->conflict = g_strdup(setting->name);
+        *merger->conflict = g_strdup(name);
     return merger->ours_wins;
 }
 
-static void add_ours(const struct merger *merger, GPtrArray *ours, const char *section,
-                     GPtrArray *lines)
+/*
+ * Merges one section. OURS and THEIRS point to its heading in each side's pieces, or are NULL.
+ * Returns where their next section starts.
+ */
+static struct piece **merge_section(const struct merger *merger, struct piece **ours,
+                                    struct piece **theirs)
 {
-    EACH (struct setting, setting, ours)
-        if (!setting->is_heading && strcmp(setting->section, section) == 0 &&
-            takes_ours(merger, setting))
-            g_ptr_array_add(lines, setting->line);
+    struct piece *heading = *(theirs ?: ours);
+    const bool is_needed = theirs && !takes_ours(merger, heading->name);
+
+    g_ptr_array_add(merger->merged, heading);
+    while (theirs && *++theirs && !(*theirs)->is_heading)
+        if (!takes_ours(merger, (*theirs)->name))
+            g_ptr_array_add(merger->merged, *theirs);
+    while (ours && *++ours && !(*ours)->is_heading)
+        if (takes_ours(merger, (*ours)->name))
+            g_ptr_array_add(merger->merged, *ours);
+    if (!is_needed && merger->merged->pdata[merger->merged->len - 1] == heading)
+        g_ptr_array_remove_index(merger->merged, merger->merged->len - 1);
+    return theirs;
 }
 
 /*
- * Adds the merged form of their lines to LINES. Our settings go where their section last appears. A
- * heading that we removed is dropped once its section is empty.
+ * The order of sections decides whether a setting or an included file wins, and a section may
+ * appear many times. So each of ours joins the next of theirs with its name, or else is put in
+ * where the merge has got to, after any sections that only they have.
  */
-static void merge_theirs(const struct merger *merger, GPtrArray *ours, GPtrArray *theirs,
-                         GPtrArray *lines)
+static void merge_sections(const struct merger *merger, struct piece **ours, struct piece **theirs)
 {
-    g_autoptr(GHashTable) ends = g_hash_table_new(g_str_hash, g_str_equal);
-    const struct setting *heading = NULL;
+    for (; *ours; ours++) {
+        struct piece **same = theirs;
 
-    EACH (struct setting, setting, theirs)
-        g_hash_table_insert(ends, setting->section, setting);
-    EACH (struct setting, setting, theirs) {
-        heading = setting->is_heading ? setting : heading;
-        if (setting->is_heading || !takes_ours(merger, setting))
-            g_ptr_array_add(lines, setting->line);
-        if (g_hash_table_lookup(ends, setting->section) != setting)
+        if (!(*ours)->is_heading)
             continue;
-        add_ours(merger, ours, setting->section, lines);
-        if (heading && lines->pdata[lines->len - 1] == heading->line && takes_ours(merger, heading))
-            g_ptr_array_set_size(lines, (int)lines->len - 1);
+        while (*same && !((*same)->is_heading && g_str_equal((*same)->section, (*ours)->section)))
+            same++;
+        while (*same ? theirs < same
+                     : *theirs && !g_hash_table_contains(merger->ours, (*theirs)->name))
+            theirs = merge_section(merger, NULL, theirs);
+        theirs = merge_section(merger, ours, *same ? same : NULL) ?: theirs;
     }
+    while (*theirs)
+        theirs = merge_section(merger, NULL, theirs);
 }
 
 GBytes *config_merge(GBytes *base, GBytes *ours, GBytes *theirs, bool ours_wins, char **conflict)
 {
-    enum {
-        MOST_LINES = 10000
-    };
-    bool is_plain = true;
-    g_autoptr(GPtrArray) old = parse(base, &is_plain), own = parse(ours, &is_plain),
-                         other = parse(theirs, &is_plain), lines = g_ptr_array_new();
+    const bool both = !ux_bytes_equal(base, theirs) && !ux_bytes_equal(base, ours) &&
+                      !ux_bytes_equal(ours, theirs);
+    g_autoptr(GPtrArray) old = parse(base), own = both ? parse(ours) : NULL, other = parse(theirs),
+                         merged = g_ptr_array_new();
 
     *conflict = NULL;
-    if (ux_bytes_equal(base, theirs) || ux_bytes_equal(base, ours) || !is_plain ||
-        own->len > MOST_LINES) {
-        const bool both = !ux_bytes_equal(base, theirs) && !ux_bytes_equal(base, ours) &&
-                          !ux_bytes_equal(ours, theirs);
+    if (!old || !own || !other) {
         GBytes *chosen = ux_bytes_equal(base, theirs) || (both && ours_wins) ? ours : theirs;
 
-        *conflict = both ? g_strdup("file") : NULL;
+        *conflict = both ? g_strdup("file, which is malformed or too long to merge,") : NULL;
         return chosen ? g_bytes_ref(chosen) : g_bytes_new(NULL, 0);
     }
     g_autoptr(GHashTable) first = gather(old), second = gather(own), third = gather(other);
-    const struct merger merger = {first, second, third, ours_wins, conflict};
 
-    merge_theirs(&merger, own, other, lines);
-    EACH (struct setting, setting, own) {
-        const unsigned before = lines->len;
-
-        if (!setting->is_heading || g_hash_table_contains(third, setting->name))
-            continue;
-        g_ptr_array_add(lines, setting->line);
-        add_ours(&merger, own, setting->section, lines);
-        if (lines->len == before + 1)
-            g_ptr_array_set_size(lines, (int)before);
-        g_hash_table_insert(third, setting->name, g_strdup(""));
-    }
-    return ref_join_lines(lines);
+    merge_sections(&(struct merger){first, second, third, ours_wins, conflict, merged},
+                   (struct piece **)own->pdata, (struct piece **)other->pdata);
+    return join(merged);
 }
 
-static void drop_sections(GBytes **file, GPtrArray *settings, GHashTable *sections)
+static void drop_sections(GBytes **file, GPtrArray *pieces, GHashTable *sections)
 {
-    g_autoptr(GPtrArray) lines = g_ptr_array_new();
+    g_autoptr(GPtrArray) left = g_ptr_array_new();
 
-    EACH (const struct setting, setting, settings)
-        if (!g_hash_table_contains(sections, setting->section) &&
-            !g_str_has_suffix(setting->name, "] repositoryformatversion"))
-            g_ptr_array_add(lines, setting->line);
+    EACH (struct piece, piece, pieces)
+        if (!g_hash_table_contains(sections, piece->section) &&
+            !g_str_equal(piece->name, "core.repositoryformatversion"))
+            g_ptr_array_add(left, piece);
     g_bytes_unref(*file);
-    *file = ref_join_lines(lines);
+    *file = join(left);
 }
 
 bool config_strip_promisors(GBytes **old, GBytes **new)
 {
-    g_autoptr(GPtrArray) before = parse(*old, &(bool){true}), after = parse(*new, &(bool){true});
+    g_autoptr(GPtrArray) before = parse(*old), after = parse(*new);
+
+    if (!before || !after)
+        return false;
     g_autoptr(GHashTable) known = gather(before),
                           sections = g_hash_table_new(g_str_hash, g_str_equal);
 
-    EACH (const struct setting, setting, after)
-        if (g_str_has_suffix(setting->name, "] promisor") &&
-            !g_hash_table_contains(known, setting->name))
-            g_hash_table_add(sections, setting->section);
+    EACH (const struct piece, piece, after)
+        if (*piece->name != '[' && g_str_has_suffix(piece->name, ".promisor") &&
+            !g_hash_table_contains(known, piece->name))
+            g_hash_table_add(sections, piece->section);
     if (g_hash_table_size(sections) == 0)
         return false;
     drop_sections(old, before, sections);

@@ -1,6 +1,6 @@
 /*
- * Merges and edits a repository's config file (git-config(1)) line by line, so that its layout and
- * comments survive. Any GBytes may be NULL, for a file that does not exist.
+ * Merges and edits a repository's config file (git-config(1)) setting by setting, so that its
+ * layout and comments survive. Any GBytes may be NULL, for a file that does not exist.
  */
 #pragma once
 

@@ -43,6 +43,9 @@ const char *index_shared_name(const struct gitindex *index);
  */
 GArray *index_cached_ids(const struct gitindex *index);
 
+/* Drops the record of resolved conflicts, which index_encode() would write. */
+void index_forget_resolved(struct gitindex *index);
+
 /* The entries for PATH, which belong to INDEX. */
 struct index_slot index_find(const struct gitindex *index, const char *path);
 
@@ -64,8 +67,14 @@ void index_edit(GTree *edits, const char *path, struct index_slot slot);
 /* A new index: INDEX with EDITS applied. */
 struct gitindex *index_apply(const struct gitindex *index, GTree *edits);
 
-/* An index file with no extensions. If PATHS is given, which must be sorted, it has only those. */
-GBytes *index_encode(const struct gitindex *index, GPtrArray *paths);
+/*
+ * An index file with no caches. It has the version, the resolved conflicts and the sparse
+ * directories of the file that INDEX came from. Writes those directories' trees to TREES.
+ */
+GBytes *index_encode(const struct gitindex *index, struct gittree_cache *trees);
+
+/* An index file that has only the entries for PATHS, which must be sorted. */
+GBytes *index_encode_paths(const struct gitindex *index, GPtrArray *paths);
 
 /* Whether `git add` passes over the file: it is marked skip-worktree or assume-unchanged. */
 bool index_slot_is_skipped(struct index_slot slot);

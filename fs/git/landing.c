@@ -55,6 +55,11 @@ static int check_operation(struct repository *repo, struct checkout *checkout,
 {
     g_autoptr(GPtrArray) rows = operation_find_rows(repo, checkout);
 
+    if (rows->len > 0 && !operation_ensure(repo, checkout)) {
+        git_conflict_raise(
+            repo, true, "git has pruned what the transaction's unfinished merge or rebase needs");
+        return false;
+    }
     if (rows->len > 0
             ? !has_moved(sides, SIDE_THEIRS) &&
                   !TRY(gitdir_differs(repo->dir, SIDE_THEIRS, checkout->index_name)) &&
@@ -121,6 +126,21 @@ static bool is_pushed(struct repository *repo, const char *branch)
 }
 
 /*
+ * Whether the branch that the job switched to has moved outside, so that the files which the job
+ * checked out no longer fit it. If the workspace switched there too, it has the later files itself,
+ * and only commits that were taken off the branch matter.
+ */
+static bool has_outdated(struct repository *repo, const struct sides *sides)
+{
+    const char *branch = sides->branch[SIDE_OURS], *base = repository_ref(repo, SIDE_BASE, branch);
+
+    if (!has_switched(sides, SIDE_THEIRS))
+        return base != repository_next(repo, branch);
+    return sides->branch[SIDE_THEIRS] == branch &&
+           !graph_reaches(repo->graph, sides->commit[SIDE_THEIRS], graph_find(repo->graph, base));
+}
+
+/*
  * Lands the job's switch to another branch, and returns whether it lands. A branch that the job
  * made from HEAD takes in the user's new commits, unless the next push would then publish them.
  */
@@ -137,8 +157,7 @@ static int land_switch(struct repository *repo, struct checkout *checkout,
                               : has_moved(sides, SIDE_THEIRS);
     struct join join = {checkout, branch, sides->commit[SIDE_BASE], sides->commit[SIDE_OURS],
                         sides->commit[SIDE_THEIRS]};
-    const bool is_stale =
-        !is_detached && !has_switched(sides, SIDE_THEIRS) && base != repository_next(repo, branch);
+    const bool is_stale = !is_detached && has_outdated(repo, sides);
 
     if (is_under && is_new && !is_pushed(repo, branch) && join.ours && join.theirs &&
         graph_reaches(repo->graph, join.ours, join.base)) {

@@ -17,6 +17,8 @@ module = {
         'hooks.c',
         'incoming.c',
         'index.c',
+        'index_encode.c',
+        'index_parse.c',
         'interference.c',
         'join.c',
         'landing.c',
@@ -45,5 +47,6 @@ module = {
         'undo.c',
         'unit.c',
         'work.c',
+        'worktrees.c',
     ),
 }

@@ -30,3 +30,24 @@ int operation_is_in_progress(struct repository *repo, const struct checkout *che
     }
     return false;
 }
+
+bool operation_ensure(struct repository *repo, const struct checkout *checkout)
+{
+    static const char files[] =
+        "MERGE_HEAD MERGE_AUTOSTASH CHERRY_PICK_HEAD REVERT_HEAD sequencer/head rebase-merge/onto "
+        "rebase-merge/orig-head rebase-merge/autostash rebase-apply/onto rebase-apply/orig-head "
+        "rebase-apply/autostash";
+    g_autofree char *directory = image_destination(repo->dir->image, checkout->directory);
+    g_autoptr(GPtrArray) ids = ux_list_new();
+
+    EACH_PIECE (name, files, " ") {
+        g_autoptr(GBytes) file =
+            directory ? gitdir_read_path(repo->dir->image, directory, name) : NULL;
+        g_ptr_array_extend_and_steal(ids, ref_lines(file));
+    }
+    repository_ensure(repo, ids);
+    EACH (const char, id, ids)
+        if (oid_parse(id, &(git_oid){0}) && !repository_has(repo, id))
+            return false;
+    return true;
+}

@@ -154,7 +154,7 @@ static int write_refs(struct repository *repo)
 static int write_index(struct repository *repo, const struct checkout *checkout)
 {
     g_autoptr(GBytes) file = checkout->next_bytes ? g_bytes_ref(checkout->next_bytes)
-                             : checkout->next     ? index_encode(checkout->next, NULL)
+                             : checkout->next     ? index_encode(checkout->next, repo->trees)
                                                   : NULL;
 
     return file ? gitdir_write(repo->dir, checkout->index_name, file, checkout->mtime) : 0;

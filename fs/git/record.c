@@ -103,8 +103,8 @@ static GVariant *encode_checkouts(struct repository *repo)
                    *after = repository_hex(repo, checkout_next_commit(repo, checkout));
         g_autoptr(GPtrArray) paths =
             checkout->next ? index_diff(checkout->index, checkout->next) : NULL;
-        g_autoptr(GBytes) old = paths ? index_encode(checkout->index, paths) : NULL;
-        g_autoptr(GBytes) new = paths ? index_encode(checkout->next, paths) : NULL;
+        g_autoptr(GBytes) old = paths ? index_encode_paths(checkout->index, paths) : NULL;
+        g_autoptr(GBytes) new = paths ? index_encode_paths(checkout->next, paths) : NULL;
 
         if (paths || before != after || g_tree_lookup(repo->moves, checkout->head))
             g_variant_builder_add(&list, "(^ay^ay^ay@ay@ay)", checkout->head, before ?: "",

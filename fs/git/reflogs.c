@@ -103,18 +103,38 @@ static bool has_id(struct repository *repo, const struct oid_text *id)
 }
 
 /* G1: `git fsck` checks the ids in reflogs too. */
-void reflogs_drop_broken(struct repository *repo)
+static GPtrArray *select_whole(struct repository *repo, GPtrArray *lines)
 {
+    GPtrArray *whole = ux_list_new();
     struct reflog_entry entry;
 
+    EACH (const char, line, lines)
+        if (ref_log_parse(line, &entry) && has_id(repo, &entry.old) && has_id(repo, &entry.new))
+            g_ptr_array_add(whole, g_strdup(line));
+    return whole;
+}
+
+void reflogs_drop_broken(struct repository *repo)
+{
     EACH_VALUE (struct log_addition, log, repo->logs) {
         g_autoptr(GPtrArray) all = log->lines;
-
-        log->lines = ux_list_new();
-        EACH (const char, line, all)
-            if (ref_log_parse(line, &entry) && has_id(repo, &entry.old) && has_id(repo, &entry.new))
-                g_ptr_array_add(log->lines, g_strdup(line));
+        log->lines = select_whole(repo, all);
     }
+}
+
+GPtrArray *reflogs_find_whole(struct repository *repo, GPtrArray *lines)
+{
+    g_autoptr(GPtrArray) values = g_ptr_array_new();
+    struct reflog_entry entry;
+
+    EACH (char, line, lines) {
+        if (!ref_log_parse(line, &entry))
+            continue;
+        g_ptr_array_add(values, line);
+        g_ptr_array_add(values, line + OID_DIGITS + 1);
+    }
+    repository_ensure(repo, values);
+    return select_whole(repo, lines);
 }
 
 /* git rewrites a line's old id when it drops the line before, so only new ids are compared. */

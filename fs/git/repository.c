@@ -237,6 +237,15 @@ bool repository_has(struct repository *repo, const char *value)
     return oid_parse(value, &id) && graph_has(repo->graph, id, repo->is_partial);
 }
 
+bool repository_ensure_one(struct repository *repo, const char *value)
+{
+    g_autoptr(GPtrArray) values = g_ptr_array_new();
+
+    g_ptr_array_add(values, (char *)value);
+    repository_ensure(repo, values);
+    return repository_has(repo, value);
+}
+
 char *repository_signature(struct repository *repo, const struct commit *commit, int64_t time)
 {
     g_autofree char *committer = commit ? graph_field(repo->graph, commit, "committer") : NULL;

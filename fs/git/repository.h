@@ -180,6 +180,9 @@ void repository_ensure(struct repository *repo, GPtrArray *values);
 /* Whether the repository will have all objects that VALUE leads to. See repository_ensure(). */
 bool repository_has(struct repository *repo, const char *value);
 
+/* repository_ensure() and then repository_has(), for a single VALUE. */
+bool repository_ensure_one(struct repository *repo, const char *value);
+
 /*
  * "NAME <EMAIL> TIME ZONE", with the committer of COMMIT, or with the login name if COMMIT is NULL.
  * The time is the latest of TIME, the commit's and `repo->time`, so it is the same at every try.
@@ -236,6 +239,9 @@ GPtrArray *operation_find_rows(struct repository *repo, const struct checkout *c
  * counts only if it has begun or advanced since the transaction saw the repository.
  */
 int operation_is_in_progress(struct repository *repo, const struct checkout *checkout, bool is_new);
+
+/* Whether the repository will have the commits that the image's operation in CHECKOUT names. */
+bool operation_ensure(struct repository *repo, const struct checkout *checkout);
 
 /* conflict.c */
 
@@ -397,6 +403,14 @@ int staging_merge(struct repository *repo, struct checkout *checkout);
 /* Whether the repository will have the blobs of SLOT. See git_objects_ensure(). */
 bool staging_ensure(struct repository *repo, struct index_slot slot);
 
+/* Whether the repository will have every object in index_cached_ids(). */
+bool staging_has_cached(struct repository *repo, const struct gitindex *index);
+
+/* worktrees.c */
+
+/* Makes each new linked work tree name only objects that exist, or reports a conflict. */
+void worktrees_check_new(struct repository *repo);
+
 /* reflogs.c */
 
 /* Fills `logs` and `pushed`, and adds to VALUES each id that the transaction's new entries name. */
@@ -404,6 +418,9 @@ int reflogs_gather(struct repository *repo, GPtrArray *values);
 
 /* Drops from `logs` the entries whose objects are missing. Call repository_ensure() first. */
 void reflogs_drop_broken(struct repository *repo);
+
+/* Copies of those LINES of a reflog whose objects the repository will have. */
+GPtrArray *reflogs_find_whole(struct repository *repo, GPtrArray *lines);
 
 /* Makes the transaction's changes to the stash in `next_stash`. */
 int reflogs_merge_stash(struct repository *repo);

@@ -325,15 +325,26 @@ static int is_interrupting(struct reversal *reversal)
 
 /*
  * An undo brings back an operation that the revision concluded, but only if HEAD goes back to the
- * commit where the operation was.
+ * commit where the operation was, and git still has the commits that it names.
  */
 static void drop_stale_operations(struct repository *repo)
 {
+    const struct intent *intent = &repo->work->request.intent;
+
     EACH (const struct checkout, checkout, repo->checkouts) {
         g_autoptr(GPtrArray) rows = operation_find_rows(repo, checkout);
+        const bool is_broken =
+            rows->len > 0 && !checkout->is_left_alone && !operation_ensure(repo, checkout);
 
+        if (is_broken && intent->kind == UX_REVISION_UNDO && !intent->is_forced)
+            git_conflict_raise(repo, true,
+                               "git has pruned what an unfinished merge or rebase needs");
+        else if (is_broken)
+            repository_say(
+                repo,
+                "an unfinished merge or rebase is left out, since git has pruned what it needs");
         EACH (struct image_name, row, rows)
-            if (checkout->is_left_alone && row->node)
+            if ((checkout->is_left_alone || is_broken) && row->node)
                 g_tree_remove(row->parent->names, row->name);
     }
 }

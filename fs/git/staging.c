@@ -147,6 +147,14 @@ bool staging_ensure(struct repository *repo, struct index_slot slot)
     return true;
 }
 
+bool staging_has_cached(struct repository *repo, const struct gitindex *index)
+{
+    EACH_OF (const git_oid, id, index_cached_ids(index))
+        if (!git_objects_has(repo->objects, id))
+            return false;
+    return true;
+}
+
 /*
  * If the merged entries are the same as the transaction's, its index file lands as it is, with all
  * its caches. BYTES is that file, or NULL if it cannot be used.
@@ -201,9 +209,8 @@ static int merge(struct stager *stager, const struct gitfile *file, GBytes *byte
 static int is_usable(struct repository *repo, const struct checkout *checkout,
                      const struct gitindex *index)
 {
-    EACH_OF (const git_oid, id, index_cached_ids(index))
-        if (!git_objects_has(repo->objects, id))
-            return false;
+    if (!staging_has_cached(repo, index))
+        return false;
     if (!index_shared_name(index))
         return true;
     g_autofree char *name = g_strconcat(checkout->prefix, index_shared_name(index), NULL);

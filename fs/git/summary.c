@@ -133,6 +133,12 @@ static void tell_moved_back(struct repository *repo, const char *name, const cha
         repository_say(repo, "%s is put back at %.7s", shown, next);
 }
 
+static bool stash_differs(const struct repository *repo)
+{
+    g_autoptr(GPtrArray) gone = reflogs_subtract_stash(repo->stash, repo->next_stash);
+    return gone->len > 0 || repo->stash->len != repo->next_stash->len;
+}
+
 /* A restore may move a ref once for each revision, so only the final result is reported. */
 void git_summarize_reversal(struct repository *repo, GTree *moved_back)
 {
@@ -144,6 +150,6 @@ void git_summarize_reversal(struct repository *repo, GTree *moved_back)
             !repository_summary_is_full(repo))
             tell_moved_back(repo, name, now, next);
     }
-    if (repo->next_stash)
+    if (repo->next_stash && stash_differs(repo))
         repository_say(repo, "the changes to the stash are taken back");
 }

@@ -137,6 +137,7 @@ bool git_undo_conflict_is_real(struct base *base, GVariant *records, const char 
     const enum git_part part = git_part_of(ux_path_below(path, directory));
 
     if (part == GIT_PART_OBJECTS || part == GIT_PART_CACHE ||
+        (part == GIT_PART_LOGS && git_is_linked_reflog(path)) ||
         (is_merged && part != GIT_PART_OTHER && part != GIT_PART_OPERATION))
         return false;
     if (part != GIT_PART_OTHER || g_str_has_suffix(directory, "/.jj"))

@@ -62,7 +62,8 @@ static bool matters(const struct search *search, const char *path)
 
     if (git_is_jj(search->top))
         return !g_str_has_suffix(path, "lock");
-    if (git_is_transient_name(ux_path_name(path)))
+    if (git_is_transient_name(ux_path_name(path)) ||
+        (part == GIT_PART_LOGS && git_is_linked_reflog(path)))
         return false;
     return search->only_state ? git_part_is_state(part)
                               : part != GIT_PART_OBJECTS && part != GIT_PART_CACHE;

@@ -266,6 +266,17 @@ static bool has_work_tree(const struct git_work *work, const char *path)
            !intent_is_reversal(&work->request.intent);
 }
 
+/* Whether PATH is the git directory of a work tree that --theirs has kept out of an undo. */
+static bool has_preserved_work_tree(const struct git_work *work, const char *path)
+{
+    g_autofree char *work_tree = head_named_work_tree(work->now, path);
+    g_autofree char *way = work_tree ? ux_path_join(work_tree, ".git") : NULL;
+
+    return way && intent_is_reversal(&work->request.intent) &&
+           git_conflict_winner(work, work_tree) == SIDE_THEIRS && tree_has(work->now, way) &&
+           tree_has(work->request.image, way);
+}
+
 static int find_in(struct finder *finder, struct image_node *directory, const char *path);
 
 /* OLD is a directory of the base that the transaction deletes. */
@@ -275,7 +286,7 @@ static void find_deleted(struct finder *finder, struct image_node *old)
     g_autofree char *path = g_strdup(old->staged.origin);
     g_autoptr(GPtrArray) rows = ux_tree_values(old->names);
 
-    if (has_work_tree(work, path)) {
+    if (has_work_tree(work, path) || has_preserved_work_tree(work, path)) {
         work->request.leave(work->request.image, path);
     } else if (git_is_jj(path) || rows_make_repository(old, true)) {
         if (!is_data(finder, path))
@@ -397,6 +408,8 @@ static int settle_target(struct git_work *work, struct target *target)
     TRY(target->strategy == TAKE_BACK        ? git_reversal_run(repo)
         : target->strategy == LAND_AS_BRANCH ? branch_run(repo)
                                              : landing_run(repo));
+    if (target->strategy != LAND_AS_BRANCH)
+        worktrees_check_new(repo);
     TRY(incoming_shallow(repo));
     TRY(git_output_write(repo));
     return target->strategy == LAND_AS_BRANCH ? 0 : gitdir_apply_metadata(target->dir);

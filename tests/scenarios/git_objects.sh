@@ -4,6 +4,8 @@
 # shellcheck source=tests/support/git.sh
 source "$TESTS"/support/git.sh
 
+prune() { git reflog expire --expire=now --all && git gc -q --prune=now; }
+
 # @test bases user
 the_users_gc_harms_no_job() {
     repo
@@ -21,7 +23,7 @@ commits_whose_parents_were_pruned_do_not_land_broken() {
     git switch -qc gone && mine g gone && git switch -q main
     job 'git branch copy gone'
     git branch -qD gone
-    git reflog expire --expire=now --all && git gc -q --prune=now
+    prune
     if [ "$(field '.[0].base' uxfs list --json)" = snapshot ]; then
         uxfs commit
         prints gone git show copy:g
@@ -43,7 +45,7 @@ tags_of_what_was_pruned_do_not_land_broken() {
         git tag listing $(git ls-tree gone g | git mktree)
         git tag -am note whole-blob main:a; git tag -am note whole-tree main:'
     git branch -qD gone && git tag -d inner
-    git reflog expire --expire=now --all && git gc -q --prune=now
+    prune
     if [ "$(field '.[0].base' uxfs list --json)" = snapshot ]; then
         uxfs commit
         prints $'blob\ncommit\nlisting\ntag\ntree\nwhole-blob\nwhole-tree' git tag
@@ -67,7 +69,7 @@ the_empty_tree_and_the_empty_file_land_though_they_were_pruned() {
     git gc -q
     job 'echo 3 >a; git stash -qu; : >blank; git add blank; git commit -qm blank'
     git branch -qD gone && git stash drop -q
-    git reflog expire --expire=now --all && git gc -q --prune=now
+    prune
     uxfs commit
     prints 3 git show stash:a
     prints 'blank base' subjects
@@ -85,7 +87,7 @@ the_caches_of_an_index_name_nothing_that_was_pruned() {
     job 'git read-tree -mu copied' trees
     job 'git merge other || git checkout --ours a; git add a; git merge --quit; git rm -q b' sides
     git branch -qD copied other
-    git reflog expire --expire=now --all && git gc -q --prune=now
+    prune
     uxfs commit trees
     is_whole
     prints 1 git show :d/a
@@ -141,4 +143,87 @@ PYTHON
     uxrun -- cp "$T"/pack-* .git/objects/pack/
     prints 1 git show HEAD:a
     prints '' ls .git/objects/pack
+}
+
+# Commits, with --theirs on a live base, where no snapshot has what was pruned.
+commit_after_pruning() {
+    if [ "$(field '.[0].base' uxfs list --json)" = snapshot ]; then
+        uxfs commit
+    else
+        exits 121 uxfs commit
+        said pruned
+        uxfs commit --theirs .git
+    fi
+}
+
+# @test bases user
+a_new_work_tree_names_nothing_that_was_pruned() {
+    repo
+    git switch -qc gone && mine g gone && git switch -q main
+    job 'git worktree add -q --detach w gone'
+    git branch -qD gone && prune
+    commit_after_pruning
+    prints gone cat w/g
+    git -C w add -A && git -C w commit -q --allow-empty -m later
+    git gc -q
+    is_whole
+}
+
+# @test on ext4 user
+a_work_tree_that_comes_back_names_nothing_that_was_pruned() {
+    repo
+    uxrun -- sh -c 'git worktree add -qb feat w; cd w; echo f >f; git add f; git commit -qm f'
+    git gc -q
+    uxfs undo
+    prune
+    uxfs undo
+    git gc -q
+    git -C w add f && git -C w commit -qm again
+    prints f git show feat:f
+    is_whole
+}
+
+# @test bases user
+an_unfinished_merge_names_nothing_that_was_pruned() {
+    repo
+    git switch -qc gone && mine g gone && git switch -q main
+    job 'git merge -q --no-ff --no-commit gone'
+    git branch -qD gone && prune
+    commit_after_pruning
+    git add -A && git commit -qm merged
+    prints gone git show :g
+    is_clean
+}
+
+# @test on ext4 user
+a_redo_stops_at_a_rebase_whose_autostash_was_pruned() {
+    repo
+    echo dirty >b
+    uxrun -- sh -c 'GIT_SEQUENCE_EDITOR="sed -i 1ibreak" git rebase -qi --autostash HEAD'
+    uxfs undo
+    prune
+    exits 121 uxfs undo
+    said pruned
+    prints dirty cat b
+}
+
+# @test on ext4 user
+a_gc_does_not_count_as_using_a_work_tree() {
+    repo
+    git worktree add -qb feat w
+    job 'git worktree remove w'
+    git gc -q
+    uxfs commit
+    prints 1 count_lines git worktree list
+    is_clean
+}
+
+# @test on ext4 user
+a_gc_does_not_stop_the_undo_of_a_work_tree() {
+    repo
+    uxrun -- git worktree add -qb feat w
+    git gc -q
+    uxfs undo
+    prints 1 count_lines git worktree list
+    is_clean
 }

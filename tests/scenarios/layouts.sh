@@ -34,11 +34,37 @@ a_split_index_is_merged() {
 a_sparse_index_of_version_4_is_merged() {
     git init -q
     git config index.version 4
-    mkdir -p in out/deep && touch in/f out/deep/f
+    mkdir -p in out/deep && touch in/f "in/$(printf 'f%0200d' 0)" out/deep/f
     repo
     git sparse-checkout set --sparse-index in
     lands_and_is_undone
+    prints 4 sh -c 'od -An -tu1 -j7 -N1 .git/index | xargs'
     prints 'S out/deep/f' git ls-files -t out
+}
+
+# @test on ext4 user
+a_sparse_index_stays_sparse_beside_an_intent_to_add() {
+    mkdir in out && echo 1 | tee in/f >out/f
+    repo
+    git sparse-checkout set --sparse-index in
+    echo new >in/new && git add -N in/new
+    uxrun -- sh -c 'echo 2 >a; git add a'
+    uxfs undo
+    prints ' A in/new' git status -s
+    has '^out/$' git ls-files --sparse
+    is_whole
+}
+
+# @test on ext4 user
+resolved_conflicts_stay_in_the_index() {
+    repo
+    git switch -qc other && mine a other && git switch -q main && mine a ours
+    exits 1 git merge other
+    git add a
+    uxrun -- sh -c 'echo 1 >n; git add n'
+    uxfs undo
+    prints 3 count_lines git ls-files --resolve-undo
+    is_whole
 }
 
 # @test on ext4 user

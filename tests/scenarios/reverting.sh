@@ -457,3 +457,12 @@ an_undo_removes_branches_that_a_job_made_of_old_commits() {
     prints main git for-each-ref --format='%(refname:short)' refs/heads
     is_whole
 }
+
+# @test on ext4 user
+an_undo_does_not_claim_to_take_back_a_stash_that_is_gone() {
+    repo
+    echo 2 >a
+    uxrun -- git stash -q
+    git stash pop -q
+    lacks stash sh -c 'uxfs undo 2>&1'
+}

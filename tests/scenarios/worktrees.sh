@@ -109,3 +109,14 @@ a_job_cannot_point_a_later_one_at_a_directory() {
     done
     prints '' find "$T" -name planted
 }
+
+# @test on ext4 user
+an_undo_with_theirs_leaves_a_used_work_tree_whole() {
+    git init -q && git commit -q --allow-empty -m base
+    uxrun -- git worktree add -qb feat w
+    echo staged >w/s && git -C w add s && echo later >w/s
+    uxfs undo --theirs w
+    prints staged git -C w show :s
+    prints feat git -C w branch --show-current
+    prints base git -C w log --format=%s
+}

@@ -439,6 +439,15 @@ Test(git_merge, a_damaged_index_does_not_land)
     expect_conflict(LAND(), ".: the transaction's index is damaged: only --theirs *");
 }
 
+Test(git_merge, a_switch_to_a_branch_that_both_are_on_and_that_was_reset_conflicts)
+{
+    run(workspace, "git switch -qc other; echo old >b; git commit -qam old; git switch -q -");
+    begin();
+    run(job, "git switch -q other");
+    run(workspace, "git switch -qC other");
+    expect_conflict(LAND(), ".: the transaction switched to other, and other has moved outside");
+}
+
 Test(git_merge, settings_are_merged_one_by_one)
 {
     run(workspace, "git config x.old 1");
@@ -449,12 +458,37 @@ Test(git_merge, settings_are_merged_one_by_one)
     expect_output("git config --get-regexp '^x[.]'", "x.user 1\nx.job 1");
 }
 
+Test(git_merge, settings_are_merged_however_the_file_is_written)
+{
+    run(workspace, "{ printf '\\357\\273\\277'; cat .git/config; } >c; mv c .git/config;"
+                   "printf '[x] # mine\\r\\n a = 1\\\\\\n2\\n\\n[y] b = 3\\n' >>.git/config");
+    begin();
+    run(job, "git config x.job 1; git config y.b 4; printf '[x]\\n c = 5\\\\' >>.git/config");
+    run(workspace, "git config x.user 1; git config z.d 6");
+    expect_landed(LAND());
+    expect_output("git config --get-regexp '^[xyz][.]'",
+                  "x.a 12\nx.user 1\nx.job 1\ny.b 4\nz.d 6\nx.c 5");
+    expect_output("grep -c '^.x. # mine' .git/config", "1");
+}
+
+Test(git_merge, a_merged_setting_stays_on_its_side_of_an_include)
+{
+    run(workspace, "printf '[x]\\n a = included\\n b = included\\n' >.git/more;"
+                   "git config x.old 1; git config include.path more");
+    begin();
+    run(job, "git config x.a before; printf '[x]\\n b = after\\n' >>.git/config");
+    run(workspace, "git config pull.rebase true");
+    expect_landed(LAND());
+    expect_output("git config x.a; git config x.b; git config pull.rebase",
+                  "included\nafter\ntrue");
+}
+
 Test(git_merge, a_setting_that_both_sides_changed_conflicts)
 {
     begin();
     run(job, "git config x.y job");
     run(workspace, "git config x.y user");
-    expect_conflict(LAND(), ".: both sides changed git's setting [x] y");
+    expect_conflict(LAND(), ".: both sides changed git's setting x.y");
 }
 
 Test(git_merge, landing_as_a_branch_leaves_the_checkout_alone)

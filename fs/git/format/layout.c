@@ -223,3 +223,9 @@ enum git_part git_part_of(const char *relative)
             return parts[i].part;
     return GIT_PART_OTHER;
 }
+
+bool git_is_linked_reflog(const char *path)
+{
+    const char *inside = g_strrstr(path, "/worktrees/");
+    return inside && git_checkout_length(inside + 1) && git_part_of(inside + 1) == GIT_PART_LOGS;
+}

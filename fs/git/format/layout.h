@@ -83,6 +83,12 @@ enum git_part git_part_of(const char *relative);
 /* The length of the "worktrees/NAME/" with which RELATIVE starts, or 0. */
 unsigned git_checkout_length(const char *relative);
 
+/*
+ * Whether PATH is in the reflogs of a linked work tree. `git gc` rewrites those, so a change there
+ * does not show that the work tree was used.
+ */
+bool git_is_linked_reflog(const char *path);
+
 /* Whether a change to PART changes which commits a repository has, or is about to make. */
 static inline bool git_part_is_state(enum git_part part)
 {

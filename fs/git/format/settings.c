@@ -142,19 +142,17 @@ static bool read_value(const char **at, GString *setting, struct spelling *spell
     return !is_quoted;
 }
 
-/* Reads up to the next setting, into SETTING, which stays empty at the end of the text. */
-static bool read_setting(const char **at, GString *section, GString *setting,
-                         struct spelling *spelling)
+static bool read_piece(const char **at, GString *section, GString *setting,
+                       struct spelling *spelling)
 {
     g_string_truncate(setting, 0);
-    while (*(*at += strspn(*at, " \t\r\n")) && strchr("#;[", **at)) {
-        if (take(at) != '[')
-            *at = strchrnul(*at, '\n');
-        else if (!read_section(at, section))
-            return false;
+    *at += strspn(*at, " \t\r\n");
+    if (**at == '#' || **at == ';')
+        *at = strchrnul(*at, '\n');
+    if (!g_ascii_isalpha(**at)) {
+        const char first = take(at);
+        return first == '[' ? read_section(at, section) : first == '\n';
     }
-    if (!g_ascii_isalpha(**at))
-        return take(at) == '\n';
     g_string_printf(setting, "%.*s.", SECTION_MAX, section->str);
     take_name(at, KEY_CHARACTERS, setting);
     g_string_append_c(setting, '\n');
@@ -166,12 +164,17 @@ static bool read_setting(const char **at, GString *section, GString *setting,
     return next == '\n' || (next == '=' && read_value(at, setting, spelling));
 }
 
+bool git_settings_next(const char **at, GString *section, GString *setting)
+{
+    return read_piece(at, section, setting, &(struct spelling){0});
+}
+
 bool git_settings_parse(const char *text, GPtrArray *settings)
 {
     g_autoptr(GString) section = g_string_new(NULL), setting = g_string_new(NULL);
 
     while (*text) {
-        if (!read_setting(&text, section, setting, &(struct spelling){0}) ||
+        if (!git_settings_next(&text, section, setting) ||
             (setting->len > 0 && settings->len >= SETTINGS_MAX))
             return false;
         if (setting->len > 0)
@@ -192,7 +195,7 @@ struct git_value git_settings_find(GBytes *file, const char *key)
     for (char *nul = text->str; (nul += strlen(nul)) < text->str + size;)
         *nul = '\1';
     for (const char *at = text->str; *at;)
-        if (read_setting(&at, section, setting, &spelling) && g_str_has_prefix(setting->str, key) &&
+        if (read_piece(&at, section, setting, &spelling) && g_str_has_prefix(setting->str, key) &&
             setting->str[strlen(key)] == '\n') {
             g_free(found.text);
             found = (struct git_value){g_strdup(setting->str + strlen(key) + 1),

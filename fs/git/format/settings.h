@@ -13,6 +13,12 @@
  */
 bool git_settings_parse(const char *text, GPtrArray *settings);
 
+/*
+ * Reads the heading, setting or comment that is next at *AT, and returns false at an error. A
+ * heading sets SECTION, to what the keys below it start with. SETTING is empty unless one was read.
+ */
+bool git_settings_next(const char **at, GString *section, GString *setting);
+
 /* A value, and the offsets in its file of the bytes that spell it. */
 struct git_value {
     char *text; /* for g_free(); NULL if there is no value */
