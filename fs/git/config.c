@@ -117,6 +117,13 @@ static bool takes_ours(const struct merger *merger, const char *name)
     return merger->ours_wins;
 }
 
+/* Moves *AT, unless it is NULL, to the next piece. Returns whether that is in the same section. */
+static bool advance(struct piece ***at)
+{
+    const struct piece *next = *at ? *++*at : NULL;
+    return next && !next->is_heading;
+}
+
 /*
  * Merges one section. OURS and THEIRS point to its heading in each side's pieces, or are NULL.
  * Returns where their next section starts.
@@ -128,10 +135,10 @@ static struct piece **merge_section(const struct merger *merger, struct piece **
     const bool is_needed = theirs && !takes_ours(merger, heading->name);
 
     g_ptr_array_add(merger->merged, heading);
-    while (theirs && *++theirs && !(*theirs)->is_heading)
+    while (advance(&theirs))
         if (!takes_ours(merger, (*theirs)->name))
             g_ptr_array_add(merger->merged, *theirs);
-    while (ours && *++ours && !(*ours)->is_heading)
+    while (advance(&ours))
         if (takes_ours(merger, (*ours)->name))
             g_ptr_array_add(merger->merged, *ours);
     if (!is_needed && merger->merged->pdata[merger->merged->len - 1] == heading)

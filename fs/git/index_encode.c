@@ -43,9 +43,11 @@ static void put_entry(struct encoder *encoder, const struct index_entry *entry)
     if (more)
         put_number(out, more, 2);
     if (encoder->version == 4) {
-        while (same < length && entry->path[same] == encoder->previous[same])
+        const size_t before = strlen(encoder->previous);
+
+        while (same < MIN(length, before) && entry->path[same] == encoder->previous[same])
             same++;
-        put_dropped(out, strlen(encoder->previous) - same, 0);
+        put_dropped(out, before - same, 0);
     }
     g_byte_array_append(out, (const uint8_t *)entry->path + same, length - same);
     g_byte_array_append(out, padding, encoder->version == 4 ? 1 : 8 - (out->len - start) % 8);

@@ -36,7 +36,7 @@ static int64_t take_field(struct index_cursor *cursor, char end, unsigned base)
     const uint8_t *last = memchr(cursor->at, end, cursor->end - cursor->at);
     const uint8_t *field =
         index_file_take(cursor, last ? (size_t)(last - cursor->at) + 1 : SIZE_MAX);
-    g_autofree char *text = field ? g_strndup((const char *)field, last - field) : NULL;
+    g_autofree char *text = field && last ? g_strndup((const char *)field, last - field) : NULL;
 
     return text ? g_ascii_strtoll(text, NULL, base) : 0;
 }
