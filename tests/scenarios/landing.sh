@@ -231,7 +231,7 @@ refs_that_clash_are_named() {
     said 'cannot have both fix and fix/login'
     git branch -D fix/login && git config core.abbrev 9
     exits 121 uxfs commit
-    said 'core.* abbrev'
+    said_text core.abbrev
     uxfs commit --ours .
     prints 8 git config core.abbrev
 }

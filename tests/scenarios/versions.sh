@@ -327,7 +327,8 @@ unmounting_a_past_state_waits_until_its_server_has_let_go_of_history() {
     uxfs mount . "$V" --at r1
     mkdir "$T"/bound
     mount --bind "$V" "$T"/bound
-    { eventually "! mountpoint -q $V" && sleep 0.3 && umount "$T"/bound; } &
+    # This reads the mount table, since looking at the view itself would make it busy.
+    { eventually "! grep -qF ' $V ' /proc/self/mounts" && sleep 0.3 && umount "$T"/bound; } &
     uxfs unmount "$V"
     flock -n "$(store)"/revisions true
     wait $!
