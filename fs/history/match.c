@@ -190,6 +190,22 @@ static bool is_alike(const struct matcher *matcher, const struct target *target)
 }
 
 /*
+ * Where the workspace has the inode of TO with the same bytes, if TO has several names. A copy
+ * would part from those of its names that the transition does not touch.
+ */
+static const struct spot *find_linked_spot(const struct matcher *matcher, struct tree_entry *to)
+{
+    const struct spot *spot = g_hash_table_lookup(matcher->spots, to);
+
+    return spot && to->attr.nlink > 1 && to->storage != STORAGE_UNSAVED &&
+                   !is_edited(matcher, spot) &&
+                   past_has_same_bytes(matcher->past, matcher->transition->revision, spot->path, to,
+                                       spot->entry)
+               ? spot
+               : NULL;
+}
+
+/*
  * A file that was edited after it was moved goes back with the edit, if history lacks its old
  * version.
  */
@@ -199,6 +215,8 @@ static int choose_file(struct matcher *matcher, const struct target *target,
     const struct spot *spot = target->is_forced ? NULL : find_spot(matcher, target->to);
     const struct stored_entry *stored = NULL;
 
+    if (!spot && !target->is_forced)
+        spot = find_linked_spot(matcher, target->to);
     if (is_edited(matcher, spot) && strcmp(spot->path, target->path) != 0)
         TRY(past_find_contents(matcher->past, matcher->transition->revision, target->path,
                                target->to, &stored));

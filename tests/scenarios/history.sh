@@ -298,3 +298,16 @@ a_wrong_revision_gets_a_remedy() {
     prints '    A a' lines_of 3 uxfs show R1
     prints '    A a' lines_of 3 uxfs show 1
 }
+
+# The undo gives the file a new mtime, so history has two records of it that seem to differ.
+# @test bases user
+hard_links_in_a_moved_directory_survive_an_undo_and_a_redo() {
+    mkdir -p a/e c
+    uxrun -- sh -c 'seq 9000 >a/d; ln a/d a/e/c; echo other >c/d'
+    uxrun -- sh -c 'mv a d; mv c a'
+    uxfs pack
+    uxfs undo
+    uxfs undo
+    test d/d -ef d/e/c
+    seq 9000 | cmp - d/d
+}
