@@ -173,11 +173,11 @@ GBytes *config_merge(GBytes *base, GBytes *ours, GBytes *theirs, bool ours_wins,
 {
     const bool both = !ux_bytes_equal(base, theirs) && !ux_bytes_equal(base, ours) &&
                       !ux_bytes_equal(ours, theirs);
-    g_autoptr(GPtrArray) old = parse(base), own = both ? parse(ours) : NULL, other = parse(theirs),
-                         merged = g_ptr_array_new();
+    g_autoptr(GPtrArray) old = both ? parse(base) : NULL, own = old ? parse(ours) : NULL,
+                         other = own ? parse(theirs) : NULL, merged = g_ptr_array_new();
 
     *conflict = NULL;
-    if (!old || !own || !other) {
+    if (!other) {
         GBytes *chosen = ux_bytes_equal(base, theirs) || (both && ours_wins) ? ours : theirs;
 
         *conflict = both ? g_strdup("file, which is malformed or too long to merge,") : NULL;

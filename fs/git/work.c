@@ -269,11 +269,12 @@ static bool has_work_tree(const struct git_work *work, const char *path)
 /* Whether PATH is the git directory of a work tree that --theirs has kept out of an undo. */
 static bool has_preserved_work_tree(const struct git_work *work, const char *path)
 {
+    if (!intent_is_reversal(&work->request.intent))
+        return false;
     g_autofree char *work_tree = head_named_work_tree(work->now, path);
     g_autofree char *way = work_tree ? ux_path_join(work_tree, ".git") : NULL;
 
-    return way && intent_is_reversal(&work->request.intent) &&
-           git_conflict_winner(work, work_tree) == SIDE_THEIRS && tree_has(work->now, way) &&
+    return way && git_conflict_winner(work, work_tree) == SIDE_THEIRS && tree_has(work->now, way) &&
            tree_has(work->request.image, way);
 }
 
