@@ -3,10 +3,11 @@
 #include "ux/text.h"
 
 const char *const ux_event_names[] = {
-    "lookup",   "connect", "request", "packet", "publish",   "agent",  "run",     "exec",
-    "syscall",  "read",    "write",   "hold",   "approval",  "change", "commit",  "outcome",
-    "recovery", "undo",    "restore", "verify", "savepoint", "rewind", "recover", "gc",
-    "install",  "restart", "source",  "move",   "adopt",     "list",   "setuid",  NULL};
+    "lookup",   "connect",  "request", "packet", "publish",   "agent",  "run",     "exec",
+    "syscall",  "read",     "write",   "hold",   "approval",  "change", "commit",  "outcome",
+    "recovery", "undo",     "restore", "verify", "savepoint", "rewind", "recover", "gc",
+    "install",  "restart",  "source",  "move",   "adopt",     "list",   "setuid",  "update",
+    "fork",     "question", "allow",   "join",   "stop",      NULL};
 G_STATIC_ASSERT(G_N_ELEMENTS(ux_event_names) == UX_EVENT_KINDS + 1);
 
 enum ux_event_kind ux_event_find(const char *name)

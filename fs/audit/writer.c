@@ -360,15 +360,22 @@ char *ux_audit_person(void)
     return g_strconcat(invoker ?: "", invoker ? " as " : "", g_get_user_name(), NULL);
 }
 
-void audit_rotate(struct ux_audit *audit, const struct store *store, const struct record *record)
+int audit_remove_marks(struct ux_audit *audit, marks_judge *is_over, void *context)
 {
     LOCKED(&audit->writing);
-
     queue_entries(audit, true);
+
     LOCKED(&audit->lock);
-    ux_replace(&audit->stage, record_stage_path(store, record->stage));
-    g_ptr_array_set_size(audit->unmarked, 0);
+    for (; audit->unmarked->len > 0; g_ptr_array_remove_index(audit->unmarked, 0))
+        TRY(mark(audit, audit->unmarked->pdata[0]));
+    EACH (struct tally_entry, entry, audit->due) /* noted since the others were queued */
+        queue(audit, entry->kind, entry->time, tally_take(entry));
+    g_ptr_array_set_size(audit->due, 0);
     tally_free(audit->tally);
     audit->tally = tally_new();
-    audit->violations = audit->holds = audit->notice_count = audit->journalled = 0;
+    audit->notice_count = audit->journalled = 0;
+
+    audit->violations = TRY(marks_remove(audit->stage, MARK_VIOLATIONS, is_over, context));
+    audit->holds = TRY(marks_remove(audit->stage, MARK_HOLDS, is_over, context));
+    return 0;
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "store/marks.h"
 #include "store/record.h"
 #include "ux/audit.h"
 
@@ -31,5 +32,8 @@ int audit_flush(struct ux_audit *audit, bool durable);
 /* Whether anything was denied. */
 bool audit_is_violated(struct ux_audit *audit);
 
-/* Call this when a mounted view rotates to RECORD's new stage. Events are then counted afresh. */
-void audit_rotate(struct ux_audit *audit, const struct store *store, const struct record *record);
+/*
+ * Removes the violations and holds that IS_OVER is true of, from the stage. Events are then counted
+ * afresh, so that a repeat is marked again.
+ */
+int audit_remove_marks(struct ux_audit *audit, marks_judge *is_over, void *context);

@@ -32,16 +32,15 @@ static int preview(void *context)
     const struct previewer *previewer = context;
     const char *const *paths = previewer->options->paths;
     struct reading *reading = previewer->reading;
-    struct stage_batch *rest = NULL;
+    AUTO(part_clear) struct part part = {0};
     struct image *image;
 
     TRY(load_again(reading->image, &image));
     image_free(reading->image);
     reading->image = image;
     if (paths && *paths)
-        TRY(part_select(image, paths, &rest));
-    previewer->result->has_rest = rest != NULL;
-    g_clear_pointer(&rest, stage_batch_free);
+        TRY(part_select(image, paths, &part));
+    previewer->result->has_rest = part.rest != NULL;
     TRY(publish_request(image));
     TRY(approval_preview(reading->txn, image, previewer->options, &previewer->result->review));
     if (!ux_commit_was_stopped(previewer->result))
@@ -79,7 +78,8 @@ int ux_changes_foresee(struct ux_changes *changes, const struct ux_commit_option
     STORE_LOCK(txn->store);
     TRY(record_get(txn->store, txn->record->name, &now));
     /* If the view was committed since it was read, its changes would conflict with themselves. */
-    if (txn->record->state == TXN_MOUNTED && (!now || now->stage != txn->record->stage))
+    if (txn_is_served(txn->record) &&
+        (!now || now->stage != txn->record->stage || now->confirmed != txn->record->confirmed))
         return 0;
     prefetch_go_offline(prefetch);
     const int r = find_conflicts(txn, image, options, result);

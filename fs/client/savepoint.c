@@ -1,6 +1,7 @@
 /* The commands on savepoints. */
 #include "audit/writer.h"
 #include "control/reach.h"
+#include "txn/edit.h"
 #include "txn/trash.h"
 #include "workspace/workspace.h"
 
@@ -28,7 +29,7 @@ int ux_transaction_savepoint(struct ux_workspace *workspace, const char *name, c
     if (reached.result)
         return 0;
     TRY(txn_newest_generation(reached.txn, &generation));
-    return txn_add_savepoint(reached.txn, label, generation);
+    return txn_add_savepoint(reached.txn, label, generation, false);
 }
 
 int ux_transaction_rewind(struct ux_workspace *workspace, const char *name, const char *label,
@@ -43,11 +44,37 @@ int ux_transaction_rewind(struct ux_workspace *workspace, const char *name, cons
     if (reached.result) {
         *dropped = ux_json_number(reached.result, "dropped");
     } else {
+        AUTO(txn_edit_clear) struct txn_edit edit = {0};
+
         TRY(txn_find_savepoint(reached.txn->record, label, &savepoint));
         TRY(txn_verify(reached.txn, STAGE_LATEST));
-        TRY(txn_rewind_to_savepoint(reached.txn, savepoint, dropped));
+        TRY(txn_rewind_to_savepoint(reached.txn, savepoint, &edit, dropped));
     }
     reach_clear(&reached);
     trash_tidy(workspace->store, dropped);
     return 0;
+}
+
+int ux_transaction_fork(struct ux_workspace *workspace, const char *name, const char *label,
+                        const char *fork)
+{
+    AUTO(reach_clear) struct reached reached = {.connection = -1};
+    const struct savepoint *from = NULL;
+    uint32_t generation;
+
+    TRY(record_check_name(fork));
+    TRY(label ? reach_check_label(label) : 0);
+    TRY(reach_transaction(workspace->store, name, "fork",
+                          json_pack("{s:s?, s:s}", "label", label, "name", fork), &reached));
+    if (reached.result)
+        return 0;
+
+    struct txn *txn = reached.txn;
+    txn->audit = audit_new_writer(workspace->store, txn->record);
+    TRY(reach_open(&reached));
+    TRY(label ? txn_find_savepoint(txn->record, label, &from)
+              : txn_newest_generation(txn, &generation));
+
+    STORE_LOCK(workspace->store);
+    return txn_fork(txn, from ? from->generation : generation, from, fork);
 }

@@ -4,6 +4,7 @@
 #include "audit/writer.h"
 #include "control/commit.h"
 #include "control/reach.h"
+#include "publish/publish.h"
 #include "store/marks.h"
 #include "txn/approval.h"
 #include "txn/commit.h"
@@ -76,6 +77,49 @@ int ux_transaction_commit(struct ux_workspace *workspace, const char *name,
     control_decode_result(reached.result, result);
     result->swapped = options->swap && result->revision;
     gc_tidy(workspace->store, result->revision, &result->dropped);
+    return 0;
+}
+
+struct updater {
+    struct txn *txn;
+    const struct ux_commit_options *options;
+    struct ux_commit_result *result;
+};
+
+static int update_claimed(void *context)
+{
+    const struct updater *updater = context;
+    AUTO(txn_edit_clear) struct txn_edit edit = {0};
+    uint32_t generation;
+
+    TRY(txn_newest_generation(updater->txn, &generation));
+    txn_pin(updater->txn, generation);
+    const int r = txn_update(updater->txn, generation, updater->options, &edit, updater->result);
+    txn_unpin(updater->txn, generation);
+    return r;
+}
+
+int ux_transaction_update(struct ux_workspace *workspace, const char *name,
+                          const struct ux_commit_options *options, struct ux_commit_result *result)
+{
+    AUTO(reach_clear) struct reached reached = {.connection = -1};
+
+    TRY(reach_transaction(workspace->store, name, "update",
+                          control_encode_commit(options, &(struct ux_postcommit_plan){0}),
+                          &reached));
+    if (reached.result) {
+        control_decode_result(reached.result, result);
+        return 0;
+    }
+
+    struct txn *txn = reached.txn;
+    txn->audit = audit_new_writer(txn->store, txn->record);
+    TRY(reach_open(&reached));
+    TRY(txn_verify(txn, STAGE_LATEST));
+    TRY(publish_dry_run(txn->store, update_claimed, &(struct updater){txn, options, result},
+                        result));
+    if (!result->conflicts)
+        txn_go_on_idle(txn);
     return 0;
 }
 

@@ -64,7 +64,7 @@ static int apply_and_record(const struct commit_request *request, struct attempt
     if (plan->swap.name)
         TRY(swap_exchange(plan, attempt->old_signature, &attempt->raced));
 
-    hooks->finish(hooks->context, plan->revision);
+    TRY(hooks->finish(hooks->context, plan->revision));
     TRY(commit_add_revision(
         request, hooks,
         &(struct commit_facts){
@@ -212,6 +212,7 @@ static int try_commit(const struct commit_request *request, struct attempt *atte
     if (attempt->plan->steps->len + attempt->plan->touches->len + attempt->publication.edits == 0)
         return 0;
     TRY(commit_audit_changes(attempt->hooks->audit, attempt->changes, revision));
+    TRY(forks_preserve(request, attempt->plan, attempt->live));
     TRY(apply_and_record(request, attempt));
     result->revision = revision;
     result->swapped = request->options->swap;
@@ -326,7 +327,7 @@ int commit_run(const struct commit_request *request, const struct commit_hooks *
     }
     if (result->conflicts)
         return 0;
-    hooks->finish(hooks->context, 0);
+    TRY(hooks->finish(hooks->context, 0));
     return catalog_write(request->store, hooks->edit);
 }
 

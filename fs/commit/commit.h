@@ -27,8 +27,9 @@ struct commit_hooks {
      */
     int (*settled)(void *context, struct ux_changes *changes,
                    const struct ux_commit_result *result);
-    /* Is called just before `edit` is written. REVISION is 0 if nothing changes. */
-    void (*finish)(void *context, uint64_t revision);
+    /* Is called just before `edit` is written, and may fail the commit. REVISION is 0 if nothing
+     * changes. */
+    int (*finish)(void *context, uint64_t revision);
     void *context;
 };
 

@@ -67,7 +67,8 @@ static int check_read(void *context, const struct stage_read *read)
     struct source *source;
     struct attr now;
 
-    if (!may_be_input(finder, read->path) || g_hash_table_contains(finder->same, read->path) ||
+    if (!read->time || !may_be_input(finder, read->path) ||
+        g_hash_table_contains(finder->same, read->path) ||
         base_find(finder->live, read->path, &now, &source) < 0 || source->attached ||
         has_same_bytes(finder, read, &now))
         return 0;

@@ -250,3 +250,7 @@ int swap_rollback(struct plan *plan);
 
 /* After the commit point: moves the old tree to the store. It can be run again. */
 int swap_store_old_tree(struct plan *plan);
+
+/* forks.c: before the journal is written, preserves for each fork what PLAN is to change. */
+int forks_preserve(const struct commit_request *request, const struct plan *plan,
+                   struct base *live);

@@ -10,6 +10,7 @@ module = {
         'commit.c',
         'delta.c',
         'displaced.c',
+        'forks.c',
         'git_step.c',
         'inputs.c',
         'packages.c',

@@ -173,9 +173,13 @@ static int reach_sealed(struct store *store, const char *name, struct reached *r
         if (!reached->result)
             return 0;
         *generation = ux_json_number(reached->result, "generation");
-        if ((uint64_t)ux_json_number(reached->result, "stage") == reached->txn->record->stage)
+        const struct record *record = reached->txn->record;
+        if ((uint64_t)ux_json_number(reached->result, "stage") == record->stage &&
+            (uint64_t)ux_json_number(reached->result, "base") == record->base &&
+            ux_json_number(reached->result, "confirmed") == record->confirmed)
             return 0;
-        reach_clear(reached); /* a commit or an abort replaced the stage in between */
+        reach_clear(
+            reached); /* a commit or an update came in between, so the record is out of date */
     }
 }
 

@@ -17,6 +17,7 @@ struct cutter {
     GPtrArray *left;  /* the names that do not commit */
     GHashTable *used; /* the subset of `paths` that have a change */
     bool has_rest;
+    bool is_past;
 };
 
 /* The outermost of the cutter's `paths` that PATH is within, or NULL. */
@@ -52,7 +53,7 @@ static int refuse_split(const struct image *image, const char *first, const char
 
 /*
  * Checks that NODE's origin and all its names are in the part, or all in the rest. If they are in
- * the part, removes NODE from the rest.
+ * the part, notes that NODE is gone from the rest.
  */
 static int check_whole(struct cutter *cutter, const struct image_node *node)
 {
@@ -68,13 +69,8 @@ static int check_whole(struct cutter *cutter, const struct image_node *node)
         if (!path_containing(cutter, path) != !path_containing(cutter, first))
             return refuse_split(cutter->image, first, path);
     }
-    if (node->id >= STAGE_FIRST_ID && first && path_containing(cutter, first)) {
+    if (node->id >= STAGE_FIRST_ID && first && path_containing(cutter, first))
         g_hash_table_add(cutter->gone, GSIZE_TO_POINTER(node->id));
-        stage_put_node(cutter->rest, node->id, NULL, NULL);
-        stage_put_inline(cutter->rest, node->id, NULL);
-        if (node->staged.content == CONTENT_FILE)
-            stage_drop_data(cutter->rest, node->staged.data);
-    }
     return 0;
 }
 
@@ -115,10 +111,8 @@ static int cut_name(struct cutter *cutter, struct image_name *name, const char *
     parent->base.nlink += parent->base.nlink > 1 ? count_subdirectory(name) : 0;
     if (wanted)
         g_hash_table_add(cutter->used, (void *)wanted);
-    if (wanted && (!node || node->id != STAGE_WORKSPACE)) {
-        stage_put_name(cutter->rest, name->parent->id, name->name, 0, NULL);
+    if (wanted)
         return 0;
-    }
     if (node && node->names && image_is_in_place(name))
         return cut(cutter, node, path, node->staged);
     if (node && node->names && !node->staged.origin && !name->replaced.attr.mode)
@@ -143,23 +137,11 @@ static int cut(struct cutter *cutter, struct image_node *directory, const char *
     }
     if (is_wanted)
         staged.changed &= ~ATTR_ALL;
-    if (directory->id)
+    if (directory->id && !is_wanted)
         stage_put_node(cutter->rest, directory->id, &directory->attr, &staged);
     cutter->has_rest |= staged.changed & (ATTR_MODE | ATTR_OWNER | ATTR_XATTRS);
     if (directory->staged.origin && !is_wanted)
         directory->staged.changed &= ~ATTR_ALL;
-    return 0;
-}
-
-/* Removes the part's names from the rest, including those that the image left out as no change. */
-static int drop_row(void *context, uint64_t parent, const char *name, uint64_t node,
-                    const struct baseline *replaced)
-{
-    const struct cutter *cutter = context;
-
-    if (g_hash_table_contains(cutter->gone, GSIZE_TO_POINTER(parent)) ||
-        g_hash_table_contains(cutter->gone, GSIZE_TO_POINTER(node)))
-        stage_put_name(cutter->rest, parent, name, 0, NULL);
     return 0;
 }
 
@@ -222,7 +204,8 @@ static void note_order(struct cutter *cutter)
         if (!is_written(node) || commits(cutter, node) || newest == INT64_MIN)
             continue;
         staged.changed |= node->attr.mtime < newest ? MTIME_BEFORE_PART : MTIME_AFTER_PART;
-        stage_put_node(cutter->rest, node->id, &node->attr, &staged);
+        if (staged.changed != node->staged.changed)
+            stage_put_node(cutter->rest, node->id, &node->attr, &staged);
     }
 }
 
@@ -271,19 +254,6 @@ static void note_left_links(struct cutter *cutter)
     }
 }
 
-/*
- * The rest inherits the records of what the job read, but not for a hard-linked file, whose ctime
- * the part may change.
- */
-static int carry_read(void *context, const struct stage_read *read)
-{
-    const struct cutter *cutter = context;
-
-    if (!path_containing(cutter, read->path) && read->seen.attr.nlink == 1)
-        stage_put_read(cutter->rest, read);
-    return 0;
-}
-
 static bool is_used(const struct cutter *cutter, const char *path)
 {
     return g_hash_table_contains(cutter->used, path_containing(cutter, path));
@@ -312,15 +282,14 @@ static int divide(struct cutter *cutter, const char *const *named, GPtrArray *da
         fingerprint_links(cutter);
         EACH (const struct image_node, node, image->nodes)
             TRY(check_whole(cutter, node));
-        note_order(cutter);
+        if (!cutter->is_past)
+            note_order(cutter);
         note_withheld(cutter);
         note_left_links(cutter);
         TRY(cut(cutter, image->root, image->top, image->root->staged));
     }
-    TRY(check_named(cutter, named, databases));
-    TRY_AS(stage_load(image->stage, image->generation,
-                      &(struct stage_visitor){.name = drop_row, .read = carry_read}, cutter),
-           "cannot read the stage");
+    if (!cutter->is_past)
+        TRY(check_named(cutter, named, databases));
     EACH (struct image_name, name, cutter->left)
         g_tree_remove(name->parent->names, name->name);
     EACH (struct image_node, node, image->nodes)
@@ -357,7 +326,8 @@ static void find_git_directories(const struct image *image, const struct image_n
     }
 }
 
-int part_select(struct image *image, const char *const *paths, struct stage_batch **rest)
+static int select_paths(struct image *image, const char *const *paths, bool is_past,
+                        struct part *ret)
 {
     g_autoptr(GHashTable) gone = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
@@ -366,7 +336,8 @@ int part_select(struct image *image, const char *const *paths, struct stage_batc
     g_autoptr(GPtrArray) repositories = ux_list_new();
     g_autoptr(GHashTable) all = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) ancestors = ux_table_new(NULL);
-    struct cutter cutter = {image, all, ancestors, stage_batch_new(), gone, left, used};
+    struct cutter cutter = {image, all,  ancestors, stage_batch_new(),
+                            gone,  left, used,      .is_past = is_past};
 
     if (image->root)
         find_git_directories(image, image->root, image->top, paths, repositories);
@@ -387,7 +358,28 @@ int part_select(struct image *image, const char *const *paths, struct stage_batc
     }
     int r = divide(&cutter, paths, databases);
 
-    *rest = r == 0 && (cutter.has_rest || left->len > 0) ? g_steal_pointer(&cutter.rest) : NULL;
+    ret->rest = r == 0 && (is_past || cutter.has_rest || left->len > 0)
+                    ? g_steal_pointer(&cutter.rest)
+                    : NULL;
+    ret->paths = g_ptr_array_new_null_terminated(1, g_free, true);
+    EACH_VALUE (const char, path, all)
+        g_ptr_array_add(ret->paths, g_strdup(path));
     g_clear_pointer(&cutter.rest, stage_batch_free);
     return r;
+}
+
+int part_select(struct image *image, const char *const *paths, struct part *ret)
+{
+    return select_paths(image, paths, false, ret);
+}
+
+int part_select_past(struct image *image, const char *const *paths, struct part *ret)
+{
+    return select_paths(image, paths, true, ret);
+}
+
+void part_clear(struct part *part)
+{
+    g_clear_pointer(&part->paths, g_ptr_array_unref);
+    g_clear_pointer(&part->rest, stage_batch_free);
 }

@@ -102,11 +102,12 @@ int ux_history_preview(struct ux_workspace *workspace, const struct ux_reversal 
     return publish_dry_run(workspace->store, preview, &reverser, result);
 }
 
-static void on_finish(void *context, uint64_t revision)
+static int on_finish(void *context, uint64_t revision)
 {
     const struct reverser *reverser = context;
 
     txn_record_postcommit(reverser->nameless, reverser->after_commit, &reverser->hooks, revision);
+    return 0;
 }
 
 static int commit_reversal(void *context)

@@ -202,23 +202,6 @@ int publish_dry_run(struct store *store, publish_step *step, void *context,
     return run_until_fetched(store, false, step, context, result);
 }
 
-int publish_repin(struct store *store, const char *transaction)
-{
-    OWNED(record) record = NULL;
-
-    STORE_LOCK(store);
-    TRY(record_get(store, transaction, &record));
-    if (!record)
-        return 0;
-
-    g_autofree char *base_stage = record_stage_path(store, record->base),
-                    *pins = ux_path_join(base_stage, "pins");
-    TRY_AS(file_tree_remove_path(pins), "cannot remove %s", pins);
-    g_clear_pointer(&record->sources, g_variant_unref);
-    TRY(catalog_sources(store, &record->sources));
-    return record_put(store, record);
-}
-
 /*
  * Requests PATH and each name below it, both in the directory that is there now and in one that was
  * deleted.

@@ -30,12 +30,6 @@ int publish_dry_run(struct store *store, publish_step *step, void *context,
                     struct ux_commit_result *result);
 
 /*
- * After a partial commit: lets the rest of the transaction see the remotes as the publish has left
- * them. This takes the store's lock itself.
- */
-int publish_repin(struct store *store, const char *transaction);
-
-/*
  * Requests all that a commit of IMAGE needs from remotes, and fails unless it has been fetched. A
  * step calls this before it does anything that must not happen twice.
  */

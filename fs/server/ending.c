@@ -167,12 +167,14 @@ static int drop_changes(struct ux_server *server, const char *cause, uint64_t *d
 
     STORE_LOCK(server->store);
     if (ux_server_is_resumed(server)) {
-        TRY(txn_rewind(txn, &server->start, cause, dropped));
+        AUTO(txn_edit_clear) struct txn_edit edit = {0};
+
+        TRY(txn_rewind(txn, &server->start, cause, &edit, dropped));
         if (!server_has_mountpoint(server))
             restore_requirements(server);
         return 0;
     }
-    TRY(txn_abort(txn, cause, NULL, dropped));
+    TRY(txn_abort(txn, cause, dropped));
     txn_release_stage(txn);
     return 0;
 }

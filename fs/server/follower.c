@@ -27,7 +27,8 @@ static int open_job(struct store *store, const char *name, struct txn **ret,
         return 0;
     *ret = txn_new(store, record);
     TRY(txn_open_stage(*ret));
-    *position = (struct follower_position){record->stage, stage_version((*ret)->stage)};
+    *position =
+        (struct follower_position){record->stage, record->base, stage_version((*ret)->stage)};
     return 0;
 }
 
@@ -43,13 +44,15 @@ static int rotate(struct ux_server *server, struct txn **spare)
     struct base *base = NULL;
 
     TRY(open_job(server->store, record->name, &job, &position));
-    if (position.stage == server->seen.stage && position.version == server->seen.version)
+    const bool has_same_base =
+        position.stage == server->seen.stage && position.base == server->seen.base;
+    if (has_same_base && position.version == server->seen.version)
         return 0;
     TRY(server_copy_stage(server->store, record->name, record->mountpoint, job, spare));
-    if (position.stage != server->seen.stage)
+    if (!has_same_base)
         TRY(server_open_base(*spare, NULL, &base));
     view_lock(server->view);
-    view_rebase_begin(server->view);
+    view_pause(server->view);
     const int r = view_reload(server->view, base, (*spare)->stage, true);
     view_unlock(server->view);
 

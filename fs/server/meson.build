@@ -10,7 +10,7 @@ module = {
         'open.c',
         'past.c',
         'policy.c',
-        'rotation.c',
+        'editing.c',
         'savepoint.c',
         'server.c',
         'trial.c',

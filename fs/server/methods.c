@@ -9,59 +9,63 @@
 #include "ux/rpc.h"
 #include "ux/socket.h"
 
-struct pin {
-    uint64_t stage;
-    uint32_t generation;
-};
-
-/* After a commit or an abort the view is on another stage, whose pins are not this client's. */
 static void unpin(struct ux_rpc_call *call)
 {
     const struct ux_server *server = call->context;
-    const struct pin *pin = call->reserved;
 
-    if (pin->stage == server->txn->record->stage)
-        txn_unpin(server->txn, pin->generation);
+    txn_unpin(server->txn, *(const uint32_t *)call->reserved);
 }
 
 static int on_seal(struct ux_rpc_call *call)
 {
     struct ux_server *server = call->context;
-    struct pin pin = {server->txn->record->stage};
+    const struct record *record = server->txn->record;
+    uint32_t generation;
 
+    if (!server_has_mountpoint(server)) /* a client does that itself for a mount */
+        server_flush_mappings(server);
     view_lock(server->view);
-    const int r = server_seal(server, &pin.generation);
+    const int r = server_seal(server, &generation);
     view_unlock(server->view);
     TRY(r);
-    call->reserved = g_memdup2(&pin, sizeof pin);
-    call->release = unpin;
-    json_object_set_new(call->result, "stage", json_integer((json_int_t)pin.stage));
-    json_object_set_new(call->result, "generation", json_integer(pin.generation));
-    return 0;
-}
 
-static int check_no_job(const struct ux_server *server)
-{
-    if (server_has_mountpoint(server))
-        return 0;
-    return ux_remedy(reach_refuse_busy(server->txn->record), "wait for that job to end");
+    call->reserved = g_memdup2(&generation, sizeof generation);
+    call->release = unpin;
+    return json_object_update_new(call->result, json_pack("{s:I, s:I, s:I, s:I}", "stage",
+                                                          (json_int_t)record->stage, "base",
+                                                          (json_int_t)record->base, "confirmed",
+                                                          (json_int_t)record->confirmed,
+                                                          "generation", (json_int_t)generation));
 }
 
 static int on_savepoint(struct ux_rpc_call *call)
 {
-    const char *label = ux_json_text(call->params, "label");
-
-    TRY(reach_check_label(label));
-    return server_add_savepoint(call->context, label);
+    return ux_server_add_savepoint(call->context, ux_json_text(call->params, "label"), false);
 }
 
 static int on_rewind(struct ux_rpc_call *call)
 {
     uint64_t dropped = 0;
 
-    TRY(check_no_job(call->context));
     TRY(server_rewind(call->context, ux_json_text(call->params, "label"), &dropped));
     json_object_set_new(call->result, "dropped", ux_json_id(dropped));
+    return 0;
+}
+
+static int on_fork(struct ux_rpc_call *call)
+{
+    return server_fork(call->context, json_string_value(json_object_get(call->params, "label")),
+                       ux_json_text(call->params, "name"));
+}
+
+static int on_update(struct ux_rpc_call *call)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
+    AUTO(control_commit_clear) struct control_commit update = {0};
+
+    TRY(control_decode_commit(call->params, &update));
+    TRY(server_update(call->context, &update.options, &result));
+    control_encode_result(call->result, &result);
     return 0;
 }
 
@@ -83,11 +87,10 @@ static int on_commit(struct ux_rpc_call *call)
     AUTO(control_commit_clear) struct control_commit commit = {0};
     struct ux_server *server = call->context;
 
-    TRY(check_no_job(server));
     TRY(control_decode_commit(call->params, &commit));
     TRY(open_built_in_policy(server->txn));
 
-    const int r = rotation_run(server, &commit.options, &commit.after_commit, NULL, &result);
+    const int r = server_commit(server, &commit.options, &commit.after_commit, &result);
     approval_conclude_commit(server->txn->audit, r, &result);
     TRY(r);
     control_encode_result(call->result, &result);
@@ -97,16 +100,14 @@ static int on_commit(struct ux_rpc_call *call)
 /* `"cause": null` asks to destroy the changes. Without a cause they go to the trash, to be safe. */
 static int on_abort(struct ux_rpc_call *call)
 {
-    AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
     const json_t *cause = json_object_get(call->params, "cause");
     const int64_t start = g_get_monotonic_time();
     struct ux_server *server = call->context;
+    uint64_t dropped = 0;
 
-    TRY(check_no_job(server));
-    TRY(rotation_run(server, NULL, NULL,
-                     json_is_null(cause) ? NULL : json_string_value(cause) ?: "abort", &result));
+    TRY(server_abort(server, json_is_null(cause) ? NULL : json_string_value(cause) ?: "abort", &dropped));
     approval_conclude_abort(server->txn->audit, ux_json_get_bytes(call->params, "by"), start);
-    json_object_set_new(call->result, "dropped", ux_json_id(result.dropped));
+    json_object_set_new(call->result, "dropped", ux_json_id(dropped));
     return 0;
 }
 
@@ -144,8 +145,11 @@ static int on_answer(struct ux_rpc_call *call)
 }
 
 static const struct ux_rpc_method methods[] = {
-    {"seal", on_seal},   {"savepoint", on_savepoint}, {"rewind", on_rewind}, {"commit", on_commit},
-    {"abort", on_abort}, {"widen", on_widen},         {"answer", on_answer}, {0},
+    {"seal", on_seal},     {"savepoint", on_savepoint},
+    {"rewind", on_rewind}, {"commit", on_commit},
+    {"abort", on_abort},   {"widen", on_widen},
+    {"answer", on_answer}, {"update", on_update},
+    {"fork", on_fork},     {0},
 };
 
 int server_listen(struct ux_server *server)

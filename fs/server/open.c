@@ -154,6 +154,16 @@ static int serve(struct ux_server *server, struct session_options options)
     return 0;
 }
 
+/* On the view's writer, after each batch. */
+static void make_room(void *context, uint64_t wanted)
+{
+    struct txn *txn = context;
+
+    if (txn->has_garbage)
+        txn_prune(txn, true);
+    trash_make_room_for_view(txn, wanted);
+}
+
 int server_open_view(struct ux_server *server, const struct ux_server_options *options)
 {
     g_autofree char *source = txn_mount_source(server->txn->record->name, server->store->workspace);
@@ -161,20 +171,19 @@ int server_open_view(struct ux_server *server, const struct ux_server_options *o
 
     if (server_has_mountpoint(server))
         TRY(server_prepare_gitdir(server, options->mountpoint, &git));
-    struct view_options view = {
-        .stage = server->txn->stage,
-        .safety = server_is_copy(server)          ? VIEW_DISPOSABLE
-                  : server_has_mountpoint(server) ? VIEW_SYNCED
-                                                  : VIEW_CHECKPOINTS,
-        .mountpoint = options->mountpoint,
-        .git_directory = git,
-        .most_staged = options->most_staged,
-        .begun = server->txn->record->begun,
-        .follows = server->mode == SERVER_FOLLOWING,
-        .policy = server->txn->policy,
-        .audit = server->txn->audit,
-        .make_room = server->mode != SERVER_FOLLOWING ? trash_make_room_for_view : NULL,
-        .context = server->txn};
+    struct view_options view = {.stage = server->txn->stage,
+                                .safety = server_is_copy(server)          ? VIEW_DISPOSABLE
+                                          : server_has_mountpoint(server) ? VIEW_SYNCED
+                                                                          : VIEW_CHECKPOINTS,
+                                .mountpoint = options->mountpoint,
+                                .git_directory = git,
+                                .most_staged = options->most_staged,
+                                .begun = server->txn->record->begun,
+                                .follows = server->mode == SERVER_FOLLOWING,
+                                .policy = server->txn->policy,
+                                .audit = server->txn->audit,
+                                .make_room = server->mode != SERVER_FOLLOWING ? make_room : NULL,
+                                .context = server->txn};
 
     TRY(server_open_base(server->txn, server_has_mountpoint(server) ? NULL : options, &view.base));
     if (server->mode == SERVER_PAST)

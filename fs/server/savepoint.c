@@ -1,61 +1,78 @@
-/* Making a savepoint in a view that is being served, and rewinding the view to one. */
+/* Making a savepoint or a fork of a view that is being served. */
+
+#include "control/reach.h"
 #include "server/server.h"
 
-int server_add_savepoint(struct ux_server *server, const char *label)
-{
-    uint32_t generation;
+enum {
+    MOST_OF_THE_JOBS =
+        1000 /* each keeps old versions of files, which no limit of the job's counts */
+};
 
+static int seal_now(struct ux_server *server, uint32_t *ret)
+{
     server_flush_mappings(server);
     view_lock(server->view);
-    int r = server_seal(server, &generation);
+    const int r = server_seal(server, ret);
     view_unlock(server->view);
-    TRY(r);
-    r = txn_add_savepoint(server->txn, label, generation);
-    if (r == 0) /* after a failure the savepoint is still in memory, and may be written later */
-        txn_unpin(server->txn, generation);
     return r;
 }
 
-/* Once the stage may have changed, the view must follow it, whatever else has failed. */
-static int rewind_view(struct ux_server *server, const struct savepoint *savepoint,
-                       uint64_t *dropped)
+/* A job must not take away the state that its user means to go back to. */
+static int check_job_may_add(const struct record *record, const char *label)
+{
+    const struct savepoint *old = record_find_savepoint(record, label);
+    unsigned count = 0;
+
+    if (old && !old->is_jobs)
+        return ux_remedy(
+            ux_refuse(-EPERM, "the savepoint '%s' was made outside the job, which cannot move it",
+                      label),
+            "give another label");
+    EACH (const struct savepoint, savepoint, record->savepoints)
+        count += savepoint->is_jobs;
+    if (!old && count >= MOST_OF_THE_JOBS)
+        return ux_remedy(
+            ux_refuse(-EDQUOT, "a job can have at most %d savepoints of its own", MOST_OF_THE_JOBS),
+            "use one of their labels again");
+    return 0;
+}
+
+int ux_server_add_savepoint(struct ux_server *server, const char *label, bool is_jobs)
 {
     uint32_t generation;
 
-    view_rebase_begin(server->view);
-    /* On a full disk, changes that cannot be written are lost. They were to be rewound anyway. */
-    int r = server_seal(server, &generation);
-    if (r == 0)
-        txn_unpin(server->txn, generation);
-    else
-        TRY(r == -ENOSPC ? 0 : r);
-    TRY(store_lock(server->store));
-    r = txn_rewind_to_savepoint(server->txn, savepoint, dropped);
-    store_unlock(server->store); /* a reload may list remotes */
+    TRY(reach_check_label(label));
+    if (server_is_copy(server))
+        return ux_remedy(ux_refuse(-EROFS, "a trial or a check has no savepoints"),
+                         "make one in the transaction itself");
+    TRY(is_jobs ? check_job_may_add(server->txn->record, label) : 0);
+    TRY(seal_now(server, &generation));
 
-    const struct ux_error cause = *ux_error();
-    const int reloaded = r < 0 ? r : view_reload(server->view, NULL, server->txn->stage, false);
-    if (reloaded == 0)
-        return 0;
-    view_fail(server->view, reloaded);
-    server->has_failed = true;
-    *ux_error() = cause;
-    return ux_remedy(r < 0 ? r : store_fail(server->store, reloaded, "the stage"),
-                     "unmount the view, and rewind again");
+    /* After a failure the savepoint is still in memory, and may be written later. */
+    TRY(txn_add_savepoint(server->txn, label, generation, is_jobs));
+    txn_unpin(server->txn, generation);
+    return 0;
 }
 
-int server_rewind(struct ux_server *server, const char *label, uint64_t *dropped)
+static int fork_generation(struct txn *txn, uint32_t generation, const struct savepoint *from,
+                           const char *name)
 {
-    const struct savepoint *savepoint;
+    STORE_LOCK(txn->store);
 
-    TRY(txn_find_savepoint(server->txn->record, label, &savepoint));
-    server_flush_mappings(server);
-    if (!server->txn->record->sources) /* see the lock order in server.h */
-        TRY(store_lock(server->store));
-    view_lock(server->view);
-    int r = rewind_view(server, savepoint, dropped);
-    view_unlock(server->view);
-    store_unlock(server->store);
-    session_notify(server->session);
+    return txn_fork(txn, generation, from, name);
+}
+
+int server_fork(struct ux_server *server, const char *label, const char *name)
+{
+    const struct savepoint *from;
+    uint32_t generation;
+
+    if (label) {
+        TRY(txn_find_savepoint(server->txn->record, label, &from));
+        return fork_generation(server->txn, from->generation, from, name);
+    }
+    TRY(seal_now(server, &generation));
+    const int r = fork_generation(server->txn, generation, NULL, name);
+    txn_unpin(server->txn, generation);
     return r;
 }

@@ -32,7 +32,9 @@ int server_copy_stage(struct store *store, const char *name, const char *mountpo
 
     record_set_text(&record->mountpoint, mountpoint);
     if (job) {
+        record->stage = job->record->stage;
         record->base = job->record->base;
+        record_set_text(&record->parent, job->record->parent);
         record_set_text(&record->snapshot, job->record->snapshot);
         record_set_text(&record->gitdir, job->record->gitdir);
         record_set_list(&record->extras, job->record->extras);
@@ -47,6 +49,12 @@ int server_copy_stage(struct store *store, const char *name, const char *mountpo
                : 0;
 }
 
+const char *server_restart_remedy(const struct ux_server *server)
+{
+    return server_has_mountpoint(server) ? "unmount it, and mount it again"
+                                         : "end the job with `uxfs stop`, and start it again";
+}
+
 int server_seal(struct ux_server *server, uint32_t *ret)
 {
     const int r = view_seal(server->view, ret);
@@ -54,7 +62,7 @@ int server_seal(struct ux_server *server, uint32_t *ret)
     if (r < 0 && server->has_failed)
         return ux_remedy(
             ux_refuse(-ENOTRECOVERABLE, "the view of %s cannot go on", server->txn->record->name),
-            "unmount it, and mount it again");
+            "%s", server_restart_remedy(server));
     if (r < 0)
         return store_fail(server->store, r, "the stage");
     txn_pin(server->txn, *ret);
@@ -131,7 +139,6 @@ void ux_server_close(struct ux_server *server)
     session_close(server->session);
     g_clear_pointer(&server->control, ux_rpc_close);
     txn_free(server->txn);
-    txn_free(server->stranded);
     reading_free(server->original);
     record_free(server->before);
     ux_missed_clear(&server->missed);

@@ -7,7 +7,7 @@
 
 /* The version of a job's stage that a follower shows. */
 struct follower_position {
-    uint64_t stage, version;
+    uint64_t stage, base, version;
 };
 
 enum server_mode {
@@ -26,7 +26,6 @@ struct ux_server {
     enum server_mode mode;
     struct store *store;
     struct txn *txn;
-    struct txn *stranded; /* the old stage that a failed view may still be reading, or NULL */
     struct view *view;
     bool has_failed; /* the view could not follow its stage, and takes no more changes */
     struct session *session;
@@ -94,10 +93,11 @@ void server_adopt_gitdir(struct ux_server *server);
 /* Finds the git directory that a mount is to show beside the workspace. *RET may be NULL. */
 int server_prepare_gitdir(struct ux_server *server, const char *mountpoint, char **ret);
 
-int server_add_savepoint(struct ux_server *server, const char *label);
+/* Makes the transaction NAME of the savepoint LABEL or, if that is NULL, of the view as it is. */
+int server_fork(struct ux_server *server, const char *label, const char *name);
 
-/* Rewinds a mounted view. *DROPPED gets the id in the trash of the changes that are given up. */
-int server_rewind(struct ux_server *server, const char *label, uint64_t *dropped);
+/* What the user can do about a view that has failed. */
+const char *server_restart_remedy(const struct ux_server *server);
 
 /* Opens the policy and the audit writer. It alters the record, which the caller then writes. */
 int server_attach_policy(struct ux_server *server, const struct ux_server_options *options);
@@ -113,9 +113,12 @@ int trial_begin(struct ux_server *server, struct ux_workspace *workspace,
 int trial_end(struct ux_server *server);
 
 /*
- * Commits a mounted view, or aborts it if OPTIONS is NULL, and moves it to the next stage. CAUSE is
- * as for txn_abort().
+ * editing.c. After each of these the view goes on. *DROPPED gets the id in the trash of what is
+ * given up, and CAUSE is as for txn_abort().
  */
-int rotation_run(struct ux_server *server, const struct ux_commit_options *options,
-                 const struct ux_postcommit_plan *after_commit, const char *cause,
-                 struct ux_commit_result *result);
+int server_commit(struct ux_server *server, const struct ux_commit_options *options,
+                  const struct ux_postcommit_plan *after_commit, struct ux_commit_result *result);
+int server_update(struct ux_server *server, const struct ux_commit_options *options,
+                  struct ux_commit_result *result);
+int server_rewind(struct ux_server *server, const char *label, uint64_t *dropped);
+int server_abort(struct ux_server *server, const char *cause, uint64_t *dropped);

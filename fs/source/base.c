@@ -34,6 +34,7 @@ static int new_source(struct base *base, const char *path, const char *location,
         .fd = -1,
         .number = base->sources->len,
         .in_workspace = base_commits(base, path),
+        .preserved = location && base_commits(base, path) ? base->preserved : -1,
         .remote = location && mount && is_remote(mount->type),
         .masked = !location,
     };
@@ -107,6 +108,8 @@ int base_open(const struct base_options *options, struct base **ret)
     const char *location = options->snapshot ?: options->workspace;
 
     base->shortcut.fd = -1;
+    base->preserved =
+        options->preserved ? open(options->preserved, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     base->workspace = g_strdup(options->workspace);
     base->gitdir = g_strdup(options->gitdir);
     base->alias = g_strdup(options->alias);
@@ -131,6 +134,8 @@ int base_open(const struct base_options *options, struct base **ret)
     TRY_AS(base_add_source(base, base->workspace, location, &base->workspace_source),
            "cannot open %s", location);
     base->workspace_source->frozen = options->snapshot != NULL;
+    if (options->snapshot)
+        base->workspace_source->preserved = -1;
     base->host = base->workspace_source;
     EACH (struct base_layer, layer, base->layers)
         TRY(attach_layer(base, layer));
@@ -140,19 +145,70 @@ int base_open(const struct base_options *options, struct base **ret)
     return 0;
 }
 
+/* Nodes of a view may still point to the source that a remote had before a renewal. */
+static struct source *source_for_remote(struct base *base, const char *path)
+{
+    EACH (struct source, source, base->sources)
+        if (source->attached && strcmp(source->path, path) == 0) {
+            remote_free(source->attached);
+            return source;
+        }
+
+    struct source *source =
+        NEW(source, .path = g_strdup(path), .fd = -1, .preserved = -1, .number = base->sources->len,
+            .in_workspace = true, .frozen = true, .remote = true);
+    g_ptr_array_add(base->sources, source);
+    return source;
+}
+
 void base_attach(struct base *base, GVariant *table, const char *store, const char *pins)
 {
     EACH_ELEMENT (spec, table) {
-        struct source *source =
-            NEW(source, .path = ux_path_join(base->workspace, spec_text(spec, "path")), .fd = -1,
-                .number = base->sources->len, .attached = remote_new(spec, store, pins),
-                .in_workspace = true, .frozen = true, .remote = true);
+        g_autofree char *path = ux_path_join(base->workspace, spec_text(spec, "path"));
+        struct source *source = source_for_remote(base, path);
 
-        g_ptr_array_add(base->sources, source);
+        source->attached = remote_new(spec, store, pins);
         g_ptr_array_add(base->remotes, source);
         g_ptr_array_add(base->remote_paths, source->path);
     }
     g_hash_table_remove_all(base->directories);
+}
+
+bool base_needs_renewal(const struct base *base, const struct base_renewal *renewal)
+{
+    const struct source *source = base->workspace_source;
+    struct place place;
+
+    return source->frozen || base->preserved >= 0 || base->remotes->len > 0 || renewal->snapshot ||
+           renewal->preserved || renewal->table ||
+           attr_read(AT_FDCWD, base->workspace, &(struct attr){0}, &place) < 0 ||
+           !place_equal(place, source->place);
+}
+
+int base_renew(struct base *base, const struct base_renewal *renewal)
+{
+    const char *location = renewal->snapshot ?: base->workspace;
+    AUTO_FD fd = TRY(SYS(open(location, O_PATH | O_NOFOLLOW | O_CLOEXEC)));
+    struct source *top = base->workspace_source;
+
+    TRY(attr_read(fd, "", &(struct attr){0}, &top->place));
+    fd_close(&top->fd);
+    top->fd = fd_take(&fd);
+    top->frozen = renewal->snapshot != NULL;
+    ux_replace(&top->location, g_strdup(location));
+
+    fd_close(&base->preserved);
+    if (renewal->preserved)
+        base->preserved = open(renewal->preserved, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    EACH (struct source, source, base->sources)
+        source->preserved =
+            source->in_workspace && source->location && !source->frozen ? base->preserved : -1;
+
+    base_forget(base);
+    g_ptr_array_set_size(base->remotes, 0);
+    g_ptr_array_set_size(base->remote_paths, 0);
+    base_attach(base, renewal->table, renewal->store, renewal->pins);
+    return 0;
 }
 
 void base_show_tree(struct base *base, struct source_tree *tree)
@@ -174,6 +230,7 @@ void base_close(struct base *base)
     if (!base)
         return;
     base_forget(base);
+    fd_close(&base->preserved);
     g_clear_pointer(&base->mounts, g_hash_table_unref);
     g_hash_table_unref(base->directories);
     g_hash_table_unref(base->tops);

@@ -36,6 +36,7 @@ struct source {
     char *location;  /* its real path; NULL if it is masked, attached or a tree */
     int fd;          /* an O_PATH descriptor of its top; negative if masked or attached */
     unsigned number; /* 0 for the workspace's own source */
+    int preserved; /* for a fork's live source, the base's directory of preserved files; else -1 */
     struct place place;
     /* The remote behind this source, or NULL for a local one. Such a source is frozen. */
     struct remote *attached;
@@ -53,6 +54,7 @@ struct source {
 struct base_options {
     const char *workspace;
     const char *snapshot;       /* where the workspace's frozen copy is, or NULL */
+    const char *preserved;      /* where a fork's preserved files are, or NULL */
     const char *gitdir;         /* the external git directory, or NULL */
     const char *const *extras;  /* the other directories that commit with the workspace */
     const char *const *masked;  /* to mask, besides stores, views and pseudo-filesystems */
@@ -71,6 +73,20 @@ void base_show_tree(struct base *base, struct source_tree *tree);
 
 /* Adds each remote in TABLE, which may be NULL. STORE and PINS are as for remote_new(). */
 void base_attach(struct base *base, GVariant *table, const char *store, const char *pins);
+/* What a base is to show after a commit, an abort or an update. It borrows everything. */
+struct base_renewal {
+    const char *snapshot, *preserved; /* as in struct base_options */
+    GVariant *table;                  /* these three are as for base_attach() */
+    const char *store, *pins;
+    int64_t begun, time; /* when the transaction now counts as begun, and when it was renewed */
+};
+
+/* False if the workspace's files would only be read live, as they are now. */
+bool base_needs_renewal(const struct base *base, const struct base_renewal *renewal);
+
+/* Changes BASE in place, so that its sources stay valid. No other thread may be using those. */
+int base_renew(struct base *base, const struct base_renewal *renewal);
+
 GPtrArray *base_attached(const struct base *base); /* the remotes' sources; borrowed */
 
 GPtrArray *base_layers(const struct base *base);
@@ -120,6 +136,12 @@ int source_read_xattrs(const struct source *source, const char *path, GBytes **r
 
 /* Opens a regular file to read, and gives its attributes. -ESTALE if PATH is no regular file. */
 int source_open_file(const struct source *source, const char *path, struct attr *attr);
+
+/* Gives the present attributes of such a file, which is open as FD. PATH may be NULL. */
+int source_read_attr(const struct source *source, const char *path, int fd, struct attr *attr);
+
+/* Replaces ATTR, which the workspace has at PATH, if another file is preserved there. */
+int source_find_preserved(const struct source *source, const char *path, struct attr *attr);
 
 /* These only fill the kernel's caches, with one entry or with a directory and all its entries. */
 int source_warm(const struct source *source, const char *path);

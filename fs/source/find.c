@@ -4,6 +4,7 @@
 
 #include "git/format/layout.h"
 #include "source/internal.h"
+#include "source/preserved.h"
 #include "store/store.h"
 #include "sys/mounts.h"
 
@@ -133,6 +134,8 @@ static int look_up(struct base *base, struct source *parent, int directory, cons
     }
 
     int r = attr_read(directory, ux_path_name(path), attr, &place);
+    if (TRY(preserved_find(parent->preserved, path, attr, NULL)))
+        return 0;
     /*
      * A git lock guards the workspace's file and not the view's, and in a snapshot it would never
      * be released. So locks are hidden.
@@ -217,7 +220,7 @@ int base_find(struct base *base, const char *path, struct attr *attr, struct sou
         return directory;
     *attr = (struct attr){0};
     *source = parent;
-    return 0;
+    return source_find_preserved(parent, path, attr);
 }
 
 uint64_t base_device(struct base *base, const char *path)
@@ -257,6 +260,24 @@ static void list_names_toward(const char *directory, GPtrArray *paths, GPtrArray
     }
 }
 
+static int list_directory(struct base *base, const struct source *source, const char *path,
+                          GPtrArray **ret)
+{
+    AUTO_FD directory = base_open_directory(base, source, path);
+    g_autoptr(GPtrArray) names = NULL;
+    const int r = directory < 0 ? directory : file_list(directory, &names);
+
+    if (preserved_is_whole(source->preserved, path)) {
+        g_clear_pointer(&names, g_ptr_array_unref);
+        names = ux_list_new();
+    } else {
+        TRY(r);
+    }
+    TRY(preserved_list(source->preserved, path, names));
+    *ret = g_steal_pointer(&names);
+    return 0;
+}
+
 int base_list(struct base *base, const struct source *source, const char *path, GPtrArray **ret)
 {
     if (source->attached)
@@ -267,8 +288,7 @@ int base_list(struct base *base, const struct source *source, const char *path, 
         *ret = ux_list_new();
         list_names_toward(path, base->exposed, *ret);
     } else {
-        AUTO_FD directory = TRY(base_open_directory(base, source, path));
-        TRY(file_list(directory, ret));
+        TRY(list_directory(base, source, path, ret));
     }
     if (source->is_upper && layer_containing(base->layers, path))
         layer_list_lower(layer_containing(base->layers, path), path, *ret);
@@ -287,6 +307,11 @@ int base_read_link(struct base *base, const struct source *source, const char *p
         return attached_read_link(source, path, ret);
     if (source->tree)
         return source->tree->read_link(source->tree, path, ret);
-    AUTO_FD link = TRY(source_open(source, path, O_PATH));
-    return file_read_link(link, "", ret);
+    AUTO_FD link = source_open(source, path, O_PATH);
+    struct attr attr;
+    if (!TRY(preserved_find(source->preserved, path, &attr, NULL)))
+        return file_read_link(TRY(link), "", ret);
+
+    AUTO_FD target = TRY(preserved_open(source->preserved, path));
+    return file_read_start(target, MIN(attr.size, PATH_MAX), ret);
 }

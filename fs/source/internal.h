@@ -24,6 +24,7 @@ void shortcut_clear(struct shortcut *shortcut);
 struct base {
     char *workspace, *gitdir, *alias;
     bool git_locks;
+    int preserved; /* see preserved.h */
     GPtrArray *extras, *masked, *exposed, *layers, *layer_paths;
     GHashTable *mounts; /* as mounts_read() last gave them */
     GPtrArray *sources; /* all of them, owned */

@@ -1,7 +1,7 @@
 /* Opens, reads and prefetches the files of one source. */
 #include <fcntl.h>
 
-#include "source/base.h"
+#include "source/preserved.h"
 #include "sys/files.h"
 #include "sys/xattrs.h"
 #include "ux/error.h"
@@ -12,13 +12,19 @@ int source_open(const struct source *source, const char *path, int flags)
     return !source->location || !below ? -ENOENT : file_open_on_mount(source->fd, below, flags);
 }
 
-int source_open_file(const struct source *source, const char *path, struct attr *attr)
+int source_find_preserved(const struct source *source, const char *path, struct attr *attr)
 {
-    if (source->attached)
-        return attached_open(source, path, attr);
-    if (source->tree)
-        return source->tree->open(source->tree, path, attr);
+    return MIN(preserved_find(source->preserved, path, attr, NULL), 0);
+}
 
+int source_read_attr(const struct source *source, const char *path, int fd, struct attr *attr)
+{
+    TRY(attr_read(fd, "", attr, NULL));
+    return path ? source_find_preserved(source, path, attr) : 0;
+}
+
+static int open_local_file(const struct source *source, const char *path, struct attr *attr)
+{
     /* O_NONBLOCK, in case a FIFO has taken the file's place. */
     AUTO_FD fd = source_open(source, path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_NOATIME);
 
@@ -28,6 +34,19 @@ int source_open_file(const struct source *source, const char *path, struct attr 
         return -ESTALE;
     TRY(attr_read(TRY(fd), "", attr, NULL));
     return S_ISREG(attr->mode) ? fd_take(&fd) : -ESTALE;
+}
+
+int source_open_file(const struct source *source, const char *path, struct attr *attr)
+{
+    if (source->attached)
+        return attached_open(source, path, attr);
+    if (source->tree)
+        return source->tree->open(source->tree, path, attr);
+
+    AUTO_FD fd = open_local_file(source, path, attr);
+    if (!TRY(preserved_find(source->preserved, path, attr, NULL)))
+        return fd < 0 ? fd : fd_take(&fd);
+    return S_ISREG(attr->mode) ? preserved_open(source->preserved, path) : -ESTALE;
 }
 
 static int warm(const struct source *source, int fd)
@@ -68,7 +87,8 @@ int source_read_xattrs(const struct source *source, const char *path, GBytes **r
     if (source->tree)
         return source->tree->read_xattrs(source->tree, path, ret);
     AUTO_FD fd = source_open(source, path, O_PATH);
-
+    if (TRY(preserved_find(source->preserved, path, &(struct attr){0}, ret)))
+        return 0;
     if (fd != -ENOENT)
         return xattrs_read(TRY(fd), ret);
     *ret = NULL;

@@ -1,7 +1,7 @@
 /* Collects rows into batches, and writes them. */
 #include <fcntl.h>
 
-#include "stage/row.h"
+#include "stage/walk.h"
 #include "sys/durable.h"
 
 /*
@@ -15,6 +15,7 @@ enum {
 struct row {
     GBytes *value; /* NULL deletes the row */
     size_t size;
+    uint32_t restored; /* unless 0, the value is that of this generation instead */
     char stem[];
 };
 
@@ -31,6 +32,7 @@ struct stage_batch {
     /* The low half of a path's fingerprint -> its index in `reads`, plus one. */
     GHashTable *read_places;
     GArray *written, *dropped; /* of struct data_file */
+    bool is_tentative;
 };
 
 static void row_free(struct row *row)
@@ -41,7 +43,7 @@ static void row_free(struct row *row)
 
 struct stage_batch *stage_batch_new(void)
 {
-    struct stage_batch *batch = g_new(struct stage_batch, 1);
+    struct stage_batch *batch = g_new0(struct stage_batch, 1);
 
     batch->rows = ux_list_of(row_free);
     batch->reads = ux_array_of(struct first_read);
@@ -81,10 +83,25 @@ static void add(struct stage_batch *batch, enum row_kind kind, uint64_t id, stru
 
     row->value = value;
     row->size = ROW_HEAD + tail.size;
+    row->restored = 0;
     row_put_head(row->stem, kind, id);
     if (tail.size > 0)
         memcpy(row->stem + ROW_HEAD, tail.data, tail.size);
     g_ptr_array_add(batch->rows, row);
+}
+
+void row_add(struct stage_batch *batch, struct span stem, struct span value)
+{
+    const char *bytes = stem.data;
+
+    add(batch, *bytes, row_id(stem), (struct span){bytes + ROW_HEAD, stem.size - ROW_HEAD},
+        value.size > 0 ? g_bytes_new(value.data, value.size) : NULL);
+}
+
+void row_add_restored(struct stage_batch *batch, struct span stem, uint32_t generation)
+{
+    row_add(batch, stem, (struct span){0});
+    ((struct row *)batch->rows->pdata[batch->rows->len - 1])->restored = generation;
 }
 
 static GBytes *encode_node(const struct attr *attr, const struct staged *staged)
@@ -126,6 +143,14 @@ void stage_put_inline(struct stage_batch *batch, uint64_t node, GBytes *content)
 {
     bool any = content && g_bytes_get_size(content) > 0;
     add(batch, ROW_CONTENT, node, (struct span){0}, any ? g_bytes_ref(content) : NULL);
+}
+
+void stage_restore_inline(struct stage_batch *batch, uint64_t node, uint32_t generation)
+{
+    char stem[ROW_HEAD];
+
+    row_put_head(stem, ROW_CONTENT, node);
+    row_add_restored(batch, (struct span){stem, sizeof stem}, generation);
 }
 
 void stage_put_ancestor(struct stage_batch *batch, struct fingerprint content_key, GBytes *content)
@@ -176,6 +201,25 @@ void stage_put_read(struct stage_batch *batch, const struct stage_read *read)
                                         {value->str, value->len + 1}});
 }
 
+void stage_set_read(struct stage_batch *batch, const char *path, const struct stage_read *read)
+{
+    g_autoptr(GString) value = g_string_new(NULL);
+    char stem[ROW_READ_STEM];
+
+    if (read) {
+        g_string_append_len(value, (void *)&(struct read_row){read->seen, read->time},
+                            sizeof(struct read_row));
+        g_string_append_len(value, path, (gssize)strlen(path) + 1);
+    }
+    row_put_read_stem(stem, fingerprint_of(path, strlen(path)));
+    row_add(batch, (struct span){stem, sizeof stem}, (struct span){value->str, value->len});
+}
+
+void stage_batch_set_tentative(struct stage_batch *batch)
+{
+    batch->is_tentative = true;
+}
+
 void stage_batch_append(struct stage_batch *batch, struct stage_batch *later)
 {
     g_ptr_array_extend_and_steal(batch->rows, g_steal_pointer(&later->rows));
@@ -198,9 +242,23 @@ void stage_drop_data(struct stage_batch *batch, struct data_file data)
 }
 
 struct versions {
-    uint32_t pinned;
+    uint32_t pinned, restored;
+    struct span value; /* the row's new value */
+    GBytes *copy;      /* of the restored value */
     bool any_pinned;
+    bool is_current; /* the newest pinned version has the new value */
 };
+
+static int find_restored(void *context, struct span key, struct span value)
+{
+    struct versions *versions = context;
+
+    if (row_generation(key) <= versions->restored) {
+        g_bytes_unref(versions->copy);
+        versions->copy = g_bytes_new(value.data, value.size);
+    }
+    return DB_KEEP;
+}
 
 static int drop_unpinned(void *context, struct span key, struct span value)
 {
@@ -209,25 +267,31 @@ static int drop_unpinned(void *context, struct span key, struct span value)
     if (row_generation(key) > versions->pinned)
         return DB_DELETE;
     versions->any_pinned = true;
+    versions->is_current =
+        value.size == versions->value.size &&
+        (value.size == 0 || memcmp(value.data, versions->value.data, value.size) == 0);
     return DB_KEEP;
 }
 
 static int write_row(struct db_txn *txn, const struct row *row, uint32_t generation,
                      uint32_t pinned)
 {
-    struct versions versions = {.pinned = pinned};
+    struct versions versions = {pinned, row->restored, {"", 0}};
+    const struct span stem = {row->stem, row->size};
     uint32_t version = GUINT32_TO_BE(generation);
-    struct span value = {"", 0};
     char key[ROW_KEY_MAX];
 
-    TRY(db_scan(txn, (struct span){row->stem, row->size}, drop_unpinned, &versions));
+    const int r = row->restored ? db_scan(txn, stem, find_restored, &versions) : 0;
+    g_autoptr(GBytes) copy = versions.copy;
+    TRY(r);
+    if (copy ?: row->value)
+        versions.value.data = g_bytes_get_data(copy ?: row->value, &versions.value.size) ?: "";
 
-    if (row->value)
-        value.data = g_bytes_get_data(row->value, &value.size);
-    else if (!versions.any_pinned)
+    TRY(db_scan(txn, stem, drop_unpinned, &versions));
+    if (versions.any_pinned ? versions.is_current : versions.value.size == 0)
         return 0;
     memcpy(mempcpy(key, row->stem, row->size), &version, sizeof version);
-    return db_put(txn, (struct span){key, row->size + sizeof version}, value);
+    return db_put(txn, (struct span){key, row->size + sizeof version}, versions.value);
 }
 
 static int compare_rows(const void *a, const void *b)
@@ -251,6 +315,40 @@ static void sort_rows(GPtrArray *rows)
         rows->pdata[count++] = row;
     }
     g_ptr_array_set_size(rows, (int)count);
+}
+
+static int visit_row(const struct row *row, const struct stage_visitor *visitor, void *context)
+{
+    const struct span stem = {row->stem, row->size};
+    struct span value = {0};
+
+    if (row->value)
+        value.data = g_bytes_get_data(row->value, &value.size);
+    if (*row->stem == ROW_CONTENT)
+        return visitor->content ? visitor->content(context, row_id(stem)) : 0;
+    if (row->value)
+        return row_visit(stem, value, visitor, context);
+    if (*row->stem == ROW_NODE && visitor->node)
+        return visitor->node(context, row_id(stem), NULL, NULL);
+    if (*row->stem == ROW_NAME && visitor->name)
+        return visitor->name(context, row_id(stem), row->stem + ROW_HEAD, 0, NULL);
+    return 0;
+}
+
+int stage_batch_visit(struct stage_batch *batch, const struct stage_visitor *visitor, void *context)
+{
+    sort_rows(batch->rows);
+    EACH (const struct row, row, batch->rows)
+        TRY(visit_row(row, visitor, context));
+    return 0;
+}
+
+void stage_batch_repeat_deletions(struct stage_batch *batch, struct stage_batch *earlier)
+{
+    sort_rows(earlier->rows);
+    EACH (const struct row, row, earlier->rows)
+        if (!row->value && !row->restored)
+            row_add(batch, (struct span){row->stem, row->size}, (struct span){0});
 }
 
 static int sync_data(struct stage *stage, GArray *files)
@@ -281,11 +379,12 @@ void stage_free_dropped(struct stage *stage, const struct stage_batch *batch)
 
 static int note_exists(void *exists, struct span key, struct span value)
 {
-    *(bool *)exists = value.size > 0;
+    *(bool *)exists = value.size > 0 && !row_read_is_presumed(value);
     return DB_KEEP;
 }
 
-static int write_read(struct db_txn *txn, const struct first_read *read, uint32_t generation)
+static int write_read(struct stage *stage, struct db_txn *txn, const struct first_read *read,
+                      uint32_t generation)
 {
     uint32_t version = GUINT32_TO_BE(generation);
     char key[ROW_READ_STEM + ROW_VERSION];
@@ -294,7 +393,10 @@ static int write_read(struct db_txn *txn, const struct first_read *read, uint32_
     row_put_read_stem(key, read->path);
     memcpy(key + ROW_READ_STEM, &version, sizeof version);
     TRY(db_scan(txn, (struct span){key, ROW_READ_STEM}, note_exists, &exists));
-    return exists ? 0 : db_put(txn, (struct span){key, sizeof key}, read->value);
+    if (exists)
+        return 0;
+    walk_note_written(stage, (struct span){key, ROW_READ_STEM}, generation);
+    return db_put(txn, (struct span){key, sizeof key}, read->value);
 }
 
 static int compare_reads(const void *a, const void *b)
@@ -322,9 +424,17 @@ static int write_reads(struct stage *stage, GArray *reads, struct stage_counters
             TRY(db_commit(txn));
             TRY(db_begin(stage->db, true, txn));
         }
-        TRY(write_read(*txn, sorted->pdata[i], counters.generation));
+        TRY(write_read(stage, *txn, sorted->pdata[i], counters.generation));
     }
     return 0;
+}
+
+static bool has_read(const struct stage_batch *batch, const struct row *row)
+{
+    struct fingerprint path = {.high = row_id((struct span){row->stem, row->size})};
+
+    memcpy(&path.low, row->stem + ROW_HEAD, sizeof path.low);
+    return stage_batch_first_read(batch, path) != NULL;
 }
 
 int stage_write(struct stage *stage, struct stage_batch *batch, struct stage_counters counters,
@@ -337,8 +447,15 @@ int stage_write(struct stage *stage, struct stage_batch *batch, struct stage_cou
     sort_rows(batch->rows);
     TRY(db_begin(stage->db, true, &txn));
     TRY(write_reads(stage, batch->reads, counters, &txn));
-    EACH (const struct row, row, batch->rows)
+    EACH (const struct row, row, batch->rows) {
+        /* A read of this batch is later than a deletion that is only being repeated. */
+        if (*row->stem == ROW_READ && has_read(batch, row))
+            continue;
+        walk_note_written(stage, (struct span){row->stem, row->size}, counters.generation);
         TRY(write_row(txn, row, counters.generation, pinned));
+    }
+    if (batch->is_tentative)
+        TRY(row_put_tentative(txn, counters.generation));
     TRY(row_put_counters(txn, counters));
     TRY(db_commit(&txn));
     for (unsigned i = 0; i < batch->dropped->len; i++)

@@ -61,6 +61,23 @@ static int decode_read(struct loader *loader)
                                  &(struct stage_read){row.seen, row.time, value + sizeof row});
 }
 
+int row_visit(struct span stem, struct span value, const struct stage_visitor *visitor,
+              void *context)
+{
+    struct loader loader = {.visitor = visitor, .context = context, .stem = stem, .value = value};
+
+    switch (*(const char *)stem.data) {
+    case ROW_NODE:
+        return visitor->node ? decode_node(&loader) : 0;
+    case ROW_NAME:
+        return visitor->name ? decode_name(&loader) : 0;
+    case ROW_READ:
+        return visitor->read ? decode_read(&loader) : 0;
+    default:
+        return 0;
+    }
+}
+
 static int decode_content(struct loader *loader)
 {
     loader->content = g_bytes_new(loader->value.data, loader->value.size);
@@ -115,6 +132,18 @@ int stage_load(struct stage *stage, uint32_t generation, const struct stage_visi
     return 0;
 }
 
+int stage_load_names(struct stage *stage, uint64_t parent, const struct stage_visitor *visitor,
+                     void *context)
+{
+    struct loader loader = {.generation = STAGE_LATEST, .visitor = visitor, .context = context};
+    OWNED(db_txn) txn = NULL;
+    char head[ROW_HEAD];
+
+    row_put_head(head, ROW_NAME, parent);
+    TRY(db_begin(stage->db, false, &txn));
+    return scan(&loader, txn, (struct span){head, sizeof head}, decode_name);
+}
+
 /* A missing row reads as empty. */
 static int read_row(struct stage *stage, uint32_t generation, struct span stem, GBytes **ret)
 {
@@ -151,21 +180,17 @@ static int find_row(struct stage *stage, uint32_t generation, enum row_kind kind
     return 0;
 }
 
-static int find_baseline(struct stage *stage, uint32_t generation, enum row_kind kind,
-                         struct fingerprint key, struct baseline *ret)
-{
-    g_autoptr(GBytes) value = NULL;
-
-    TRY(find_row(stage, generation, kind, key, &value));
-    if (g_bytes_get_size(value) < sizeof *ret)
-        return UX_DAMAGED;
-    memcpy(ret, g_bytes_get_data(value, NULL), sizeof *ret);
-    return 0;
-}
-
 int stage_first_read(struct stage *stage, struct fingerprint path, struct baseline *ret)
 {
-    return find_baseline(stage, STAGE_LATEST, ROW_READ, path, ret);
+    g_autoptr(GBytes) bytes = NULL;
+    struct span value;
+
+    TRY(find_row(stage, STAGE_LATEST, ROW_READ, path, &bytes));
+    value.data = g_bytes_get_data(bytes, &value.size);
+    if (value.size < sizeof *ret)
+        return UX_DAMAGED;
+    memcpy(ret, value.data, sizeof *ret);
+    return row_read_is_presumed(value);
 }
 
 int stage_ancestor(struct stage *stage, struct fingerprint content, GBytes **ret)
@@ -176,5 +201,11 @@ int stage_ancestor(struct stage *stage, struct fingerprint content, GBytes **ret
 int stage_baseline(struct stage *stage, uint32_t generation, const char *path,
                    const struct baseline *replaced, struct baseline *ret)
 {
-    return find_baseline(stage, generation, ROW_BASELINE, row_baseline_key(path, replaced), ret);
+    g_autoptr(GBytes) value = NULL;
+
+    TRY(find_row(stage, generation, ROW_BASELINE, row_baseline_key(path, replaced), &value));
+    if (g_bytes_get_size(value) < sizeof *ret)
+        return UX_DAMAGED;
+    memcpy(ret, g_bytes_get_data(value, NULL), sizeof *ret);
+    return 0;
 }

@@ -12,6 +12,10 @@ struct stage {
     int data; /* the directory of data files */
     _Atomic uint32_t pinned;
     _Atomic bool is_lazy;
+
+    /* For walk.c, on the thread that may write: stem -> the generation that last wrote the row. */
+    GHashTable *recent;
+    uint32_t recent_after; /* it has all rows of the later generations */
 };
 
 struct stage_data_name {
@@ -32,7 +36,8 @@ enum row_kind {
     ROW_COUNTERS = 'm', /* this byte is the whole key, and the row has no versions */
     ROW_NODE = 'n',
     ROW_READ = 'r',
-    ROW_MOVE = 'w', /* likewise; the value is the number of the last relocation */
+    ROW_TENTATIVE = 't', /* as ROW_COUNTERS; the value is the last tentative generation */
+    ROW_MOVE = 'w',      /* likewise; the value is the number of the last relocation */
 };
 
 /*
@@ -109,4 +114,25 @@ static inline uint32_t row_generation(struct span key)
     return GUINT32_FROM_BE(generation);
 }
 
+/* Whether the VALUE of a first read's row says that the next read replaces it. */
+static inline bool row_read_is_presumed(struct span value)
+{
+    struct read_row row = {.time = 1};
+
+    if (value.size >= sizeof row)
+        memcpy(&row, value.data, sizeof row);
+    return row.time == 0;
+}
+
 int row_put_counters(struct db_txn *txn, struct stage_counters counters);
+int row_put_tentative(struct db_txn *txn, uint32_t generation); /* 0 deletes the row */
+
+/* load.c: decodes a row of a node, a name or a first read, which is not a deletion, for VISITOR. */
+int row_visit(struct span stem, struct span value, const struct stage_visitor *visitor,
+              void *context);
+
+/* batch.c: adds a row with a copy of VALUE, or a deletion if that is empty. */
+void row_add(struct stage_batch *batch, struct span stem, struct span value);
+
+/* Adds a row that gets the value which GENERATION reads, without holding that in memory. */
+void row_add_restored(struct stage_batch *batch, struct span stem, uint32_t generation);

@@ -10,7 +10,7 @@
 /* This file appears beside the rows once a stage that began lazy has been synced. */
 #define SYNCED "synced"
 
-static const char counters_key = ROW_COUNTERS;
+static const char counters_key = ROW_COUNTERS, tentative_key = ROW_TENTATIVE;
 
 struct stage_data_name stage_data_name(struct data_file data)
 {
@@ -54,6 +54,9 @@ static int open_parts(const char *directory, unsigned flags, struct stage **ret)
 
     stage->data = SYS(open(data, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     stage->is_lazy = flags & DB_LAZY;
+    stage->recent =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    stage->recent_after = STAGE_LATEST;
     TRY(stage->data);
     TRY(db_open(rows, flags, &stage->db));
     *ret = g_steal_pointer(&stage);
@@ -70,7 +73,7 @@ int stage_create(const char *directory, bool lazy, struct stage **ret)
 
 int stage_open(const char *directory, struct stage **ret)
 {
-    return open_parts(directory, 0, ret);
+    return open_parts(directory, DB_SHARED, ret);
 }
 
 void stage_close(struct stage *stage)
@@ -79,6 +82,7 @@ void stage_close(struct stage *stage)
         return;
     db_close(stage->db);
     fd_close(&stage->data);
+    g_hash_table_unref(stage->recent);
     g_free(stage);
 }
 
@@ -117,6 +121,28 @@ int stage_counters(struct stage *stage, struct stage_counters *ret)
 int row_put_counters(struct db_txn *txn, struct stage_counters counters)
 {
     return db_put(txn, (struct span){&counters_key, 1}, (struct span){&counters, sizeof counters});
+}
+
+int stage_tentative(struct stage *stage, uint32_t *ret)
+{
+    OWNED(db_txn) txn = NULL;
+    struct span value = {&(uint32_t){0}, sizeof *ret};
+
+    TRY(db_begin(stage->db, false, &txn));
+    const int r = db_get(txn, (struct span){&tentative_key, 1}, &value);
+    TRY(r == -ENOENT ? 0 : r);
+    if (value.size != sizeof *ret)
+        return UX_DAMAGED;
+    memcpy(ret, value.data, sizeof *ret);
+    return 0;
+}
+
+int row_put_tentative(struct db_txn *txn, uint32_t generation)
+{
+    const struct span key = {&tentative_key, 1};
+
+    return generation ? db_put(txn, key, (struct span){&generation, sizeof generation})
+                      : db_delete(txn, key);
 }
 
 int stage_open_data(struct stage *stage, struct data_file data, int flags)

@@ -91,10 +91,13 @@ struct baseline {
     struct fingerprint content; /* of the file's bytes or, for git's index, of its entries */
 };
 
-/* The first time that a transaction read a file of the workspace. */
+/*
+ * The first time that a transaction read a file of the workspace. A job is also presumed to have a
+ * copy of each file that it has committed. The next real read replaces such a presumed one.
+ */
 struct stage_read {
     struct baseline seen;
-    int64_t time;
+    int64_t time; /* 0 if the read is presumed */
     const char *path;
 };
 
@@ -146,15 +149,23 @@ struct stage_visitor {
     int (*name)(void *context, uint64_t parent, const char *name, uint64_t node,
                 const struct baseline *replaced);
     int (*read)(void *context, const struct stage_read *read);
+    int (*content)(void *context, uint64_t node); /* only in a batch: the inline contents change */
 };
 
 int stage_load(struct stage *stage, uint32_t generation, const struct stage_visitor *visitor,
                void *context);
 
+/* Visits the newest names in the directory PARENT. */
+int stage_load_names(struct stage *stage, uint64_t parent, const struct stage_visitor *visitor,
+                     void *context);
+
 /* The inline contents of NODE, which the caller unrefs. They are empty if there is no such row. */
 int stage_read_inline(struct stage *stage, uint32_t generation, uint64_t node, GBytes **ret);
 
-/* Finds the first read of a file, by the fingerprint of its path. Fails with -ENOENT if none. */
+/*
+ * Finds the first read of a file, by the fingerprint of its path, and returns whether it is only
+ * presumed. Fails with -ENOENT if there is none.
+ */
 int stage_first_read(struct stage *stage, struct fingerprint path, struct baseline *ret);
 
 /* Finds saved contents of a live base's file, by their fingerprint. Fails with -ENOENT if none. */
@@ -215,8 +226,12 @@ int stage_copy_pinned(struct stage *from, const GArray *pins, bool with_reads, s
 /* As stage_copy_pinned() for the one GENERATION, without the first reads. */
 int stage_copy(struct stage *from, uint32_t generation, struct stage *to);
 
-/* Adds a generation that reads as GENERATION does. The generations in between stay as they are. */
-int stage_revert(struct stage *stage, uint32_t generation);
+/*
+ * A tentative generation is written before a commit point, and counts only if that is reached. The
+ * first function gives the last such generation, or 0. The second removes it and all later rows.
+ */
+int stage_tentative(struct stage *stage, uint32_t *ret);
+int stage_withdraw(struct stage *stage, uint32_t generation);
 
 /* Destroys all that is newer than GENERATION, pinned or not. This works on a full disk. */
 int stage_erase_newer(struct stage *stage, uint32_t generation);
@@ -237,12 +252,24 @@ bool stage_batch_is_empty(const struct stage_batch *batch);
 bool stage_batch_has_rows(const struct stage_batch *batch); /* first reads do not count */
 void stage_batch_append(struct stage_batch *batch, struct stage_batch *later); /* frees LATER */
 
+void stage_batch_set_tentative(struct stage_batch *batch);
+
+/* Visits the rows in the order of their keys. For a deleted row, the pointers are NULL. */
+int stage_batch_visit(struct stage_batch *batch, const struct stage_visitor *visitor,
+                      void *context);
+
+/* Deletes again what EARLIER deleted, which frees the versions that were still pinned then. */
+void stage_batch_repeat_deletions(struct stage_batch *batch, struct stage_batch *earlier);
+
 /* For each of these three functions, a NULL last argument deletes the row. */
 void stage_put_node(struct stage_batch *batch, uint64_t id, const struct attr *attr,
                     const struct staged *staged);
 void stage_put_name(struct stage_batch *batch, uint64_t parent, const char *name, uint64_t node,
                     const struct baseline *replaced);
 void stage_put_inline(struct stage_batch *batch, uint64_t node, GBytes *content);
+
+/* Gives NODE the inline contents that it had in GENERATION, which is pinned. */
+void stage_restore_inline(struct stage_batch *batch, uint64_t node, uint32_t generation);
 
 /* Saves CONTENT for stage_ancestor(). */
 void stage_put_ancestor(struct stage_batch *batch, struct fingerprint content_key, GBytes *content);
@@ -253,6 +280,9 @@ void stage_put_baseline(struct stage_batch *batch, const char *path,
 
 /* Of two reads of one path, the earlier wins. */
 void stage_put_read(struct stage_batch *batch, const struct stage_read *read);
+
+/* Replaces whatever read of PATH there is with READ, or deletes it if READ is NULL. */
+void stage_set_read(struct stage_batch *batch, const char *path, const struct stage_read *read);
 
 /* The first read of PATH in BATCH, or NULL. This is safe while another thread writes BATCH. */
 const struct baseline *stage_batch_first_read(const struct stage_batch *batch,

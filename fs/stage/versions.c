@@ -1,67 +1,12 @@
-/* Operations on whole generations: copying, reverting, erasing, pruning and measuring. */
+/* Operations on whole generations: copying, erasing, pruning and measuring. */
 
-#include "stage/row.h"
+#include "stage/walk.h"
 #include "sys/durable.h"
 
 /* Each write transaction of a prune deletes this many versions, so that it needs little room. */
 enum {
     PRUNED_AT_ONCE = 4096
 };
-
-static const char kinds[] = {ROW_ANCESTOR, ROW_BASELINE, ROW_CONTENT, ROW_NAME,
-                             ROW_NODE,     ROW_READ,     '\0'};
-
-struct version {
-    struct span key, value;
-};
-
-/* Visits the versions of each row together, oldest first. */
-struct walk {
-    int (*visit)(struct walk *walk, const struct version *versions, unsigned count);
-    GArray *versions;
-    struct stage *stage;
-    struct db_txn *to; /* the write transaction, if the visitor writes */
-};
-
-static bool have_same_stem(struct span a, struct span b)
-{
-    return a.size == b.size && memcmp(a.data, b.data, a.size - ROW_VERSION) == 0;
-}
-
-static int finish_row(struct walk *walk)
-{
-    GArray *versions = walk->versions;
-    const int r = versions->len ? walk->visit(walk, (void *)versions->data, versions->len) : 0;
-
-    g_array_set_size(versions, 0);
-    return r;
-}
-
-static int collect_version(void *context, struct span key, struct span value)
-{
-    struct walk *walk = context;
-
-    if (key.size < ROW_HEAD + ROW_VERSION)
-        return UX_DAMAGED;
-    if (walk->versions->len &&
-        !have_same_stem(key, g_array_index(walk->versions, struct version, 0).key))
-        TRY(finish_row(walk));
-    g_array_append_vals(walk->versions, &(struct version){key, value}, 1);
-    return DB_KEEP;
-}
-
-/* The walk sees the stage as it was at the start, whatever the visitor writes. */
-static int walk_rows(struct walk *walk)
-{
-    g_autoptr(GArray) versions = ux_array_of(struct version);
-    OWNED(db_txn) reading = NULL;
-
-    walk->versions = versions;
-    TRY(db_begin(walk->stage->db, false, &reading));
-    for (const char *kind = kinds; *kind; kind++)
-        TRY(db_scan(reading, (struct span){kind, 1}, collect_version, walk));
-    return finish_row(walk);
-}
 
 /* Ends the walk's write transaction, which is committed unless R is an error. */
 static int end_writing(struct walk *walk, int r)
@@ -144,44 +89,6 @@ int stage_copy(struct stage *from, uint32_t generation, struct stage *to)
     return stage_copy_pinned(from, pins, false, to);
 }
 
-struct reversal {
-    struct walk walk; /* first */
-    uint32_t back_to, generation;
-};
-
-static int revert_row(struct walk *walk, const struct version *versions, unsigned count)
-{
-    const struct reversal *reversal = (struct reversal *)walk;
-    const struct version *latest = &versions[count - 1];
-    const uint32_t generation = GUINT32_TO_BE(reversal->generation);
-    struct span value = {"", 0};
-    char key[ROW_KEY_MAX];
-
-    for (unsigned i = 0; i < count && row_generation(versions[i].key) <= reversal->back_to; i++)
-        value = versions[i].value;
-    if (row_generation(latest->key) <= reversal->back_to ||
-        (value.size == latest->value.size &&
-         memcmp(value.data, latest->value.data, value.size) == 0))
-        return 0;
-    if (latest->key.size > sizeof key)
-        return UX_DAMAGED;
-    memcpy(mempcpy(key, latest->key.data, latest->key.size - ROW_VERSION), &generation,
-           ROW_VERSION);
-    return db_put(walk->to, (struct span){key, latest->key.size}, value);
-}
-
-int stage_revert(struct stage *stage, uint32_t generation)
-{
-    struct reversal reversal = {{revert_row, .stage = stage}, generation};
-    struct stage_counters counters;
-
-    TRY(stage_counters(stage, &counters));
-    counters.generation = reversal.generation = MAX(counters.generation, stage_pinned(stage)) + 1;
-    TRY(db_begin(stage->db, true, &reversal.walk.to));
-    return end_writing(&reversal.walk,
-                       walk_rows(&reversal.walk) ?: row_put_counters(reversal.walk.to, counters));
-}
-
 static int drop_newer(void *generation, struct span key, struct span value)
 {
     return row_generation(key) > *(uint32_t *)generation ? DB_DELETE : DB_KEEP;
@@ -192,8 +99,9 @@ static int drop_newer_rows(struct stage *stage, uint32_t generation)
     OWNED(db_txn) txn = NULL;
 
     TRY(db_begin(stage->db, true, &txn));
-    for (const char *kind = kinds; *kind; kind++)
+    for (const char *kind = walk_kinds; *kind; kind++)
         TRY(db_scan(txn, (struct span){kind, 1}, drop_newer, &generation));
+    TRY(row_put_tentative(txn, 0));
     TRY(db_commit(&txn));
     return db_sync(stage->db);
 }
@@ -213,6 +121,11 @@ int stage_erase_newer(struct stage *stage, uint32_t generation)
         if (stage_data_parse_name(file->name).generation > generation)
             TRY(DURABLE(unlinkat(stage->data, file->name, 0)));
     return stage_trim(stage);
+}
+
+int stage_withdraw(struct stage *stage, uint32_t generation)
+{
+    return drop_newer_rows(stage, generation - 1);
 }
 
 struct prune {
@@ -308,7 +221,7 @@ int stage_measure_newer(struct stage *stage, uint32_t generation, uint64_t *ret)
 {
     struct tally tally = {{add_row, .stage = stage}, generation};
 
-    TRY(walk_rows(&tally.walk));
+    TRY(walk_newer(&tally.walk, generation));
     *ret = tally.bytes;
     return 0;
 }

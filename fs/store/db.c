@@ -42,6 +42,8 @@ struct db {
     GMutex lock;
     unsigned users; /* how many are using `env`, which is reopened only when none is */
     bool must_reopen;
+
+    unsigned opens; /* under `open_lock` */
 };
 
 struct db_txn {
@@ -174,9 +176,29 @@ static bool is_short(struct db *db, off_t size)
            (info.me_last_pgno + 1) * pages.ms_psize > (size_t)size;
 }
 
-int db_open(const char *file, unsigned flags, struct db **ret)
+/* LMDB's locks break if one process opens an environment twice, so those that are open are shared.
+ */
+static GMutex open_lock;
+static GList *open_dbs;
+
+static struct db *open_again(const char *file)
 {
-    OWNED(db) db = NEW(db, g_strdup(file), flags & DB_LAZY ? MDB_NOSYNC : 0);
+    LOCKED(&open_lock);
+
+    for (GList *each = open_dbs; each; each = each->next) {
+        struct db *db = each->data;
+
+        if (strcmp(db->file, file) == 0) {
+            db->opens++;
+            return db;
+        }
+    }
+    return NULL;
+}
+
+static int open_new(const char *file, unsigned flags, struct db **ret)
+{
+    OWNED(db) db = NEW(db, g_strdup(file), flags & DB_LAZY ? MDB_NOSYNC : 0, .opens = 1);
     struct stat status = {0};
 
     g_mutex_init(&db->lock);
@@ -187,14 +209,26 @@ int db_open(const char *file, unsigned flags, struct db **ret)
     TRY(open_environment(db));
     if (!(flags & DB_CREATE) && is_short(db, status.st_size))
         TRY(db_verify(db));
+
+    LOCKED(&open_lock);
+    open_dbs = g_list_prepend(open_dbs, db);
     *ret = g_steal_pointer(&db);
     return 0;
 }
 
+int db_open(const char *file, unsigned flags, struct db **ret)
+{
+    *ret = flags & DB_SHARED ? open_again(file) : NULL;
+    return *ret ? 0 : open_new(file, flags, ret);
+}
+
 void db_close(struct db *db)
 {
-    if (!db)
+    LOCKED(&open_lock);
+
+    if (!db || --db->opens > 0)
         return;
+    open_dbs = g_list_remove(open_dbs, db);
     g_clear_pointer(&db->env, mdb_env_close);
     g_mutex_clear(&db->lock);
     g_free(db->file);

@@ -1,9 +1,9 @@
 /*
  * An LMDB environment with one table, in which every value has a checksum. The key "#" is reserved.
  *
- * A process opens an environment only once, and it does not survive fork(). A write transaction
- * belongs to one thread. Corruption is reported as UX_DAMAGED. Errors are left for the caller to
- * describe.
+ * A process opens an environment only once, unless with DB_SHARED, and it does not survive fork().
+ * A write transaction belongs to one thread. Corruption is reported as UX_DAMAGED. Errors are left
+ * for the caller to describe.
  */
 #pragma once
 
@@ -24,7 +24,8 @@ struct span {
 
 enum db_flag {
     DB_CREATE = 1 << 0,
-    DB_LAZY = 1 << 1, /* commits are not synced until db_sync() has been called */
+    DB_LAZY = 1 << 1,   /* commits are not synced until db_sync() has been called */
+    DB_SHARED = 1 << 2, /* the process may have the environment open already */
 };
 
 int db_open(const char *file, unsigned flags, struct db **ret);

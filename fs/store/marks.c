@@ -2,6 +2,7 @@
 #include "store/marks.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -98,6 +99,26 @@ int marks_read(const char *stage, enum mark mark, GPtrArray **reasons)
 {
     g_autofree char *path = path_of(stage, mark);
     return marks_is_set(stage, mark) ? read_reasons(path, reasons) : 0;
+}
+
+int marks_remove(const char *stage, enum mark mark, marks_judge *is_over, void *context)
+{
+    g_autofree char *path = path_of(stage, mark), *rest = g_strconcat(path, ".new", NULL);
+    g_autoptr(GPtrArray) reasons = NULL, left = g_ptr_array_new();
+
+    TRY(marks_read(stage, mark, &reasons));
+    EACH (struct ux_reason, reason, reasons)
+        if (!is_over(context, reason))
+            g_ptr_array_add(left, reason);
+    if (!reasons || left->len == reasons->len)
+        return (int)left->len;
+
+    unlink(rest);
+    EACH (const struct ux_reason, reason, left)
+        TRY(append_reason(rest, reason));
+    TRY(left->len > 0 ? DURABLE(rename(rest, path)) : DURABLE(unlink(path)));
+    TRY(durable_sync_path(stage));
+    return (int)left->len;
 }
 
 int marks_add_unfinished(const char *stage, uint32_t after, const char *path, const char *reason)

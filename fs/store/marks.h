@@ -30,6 +30,10 @@ int marks_add(const char *stage, enum mark mark, const struct ux_reason *reason)
 /* Appends the mark's reasons to *REASONS, as marks_add_reason() does. */
 int marks_read(const char *stage, enum mark mark, GPtrArray **reasons);
 
+/* Removes the mark's reasons that IS_OVER is true of, atomically. Returns how many are left. */
+typedef bool marks_judge(void *context, const struct ux_reason *reason);
+int marks_remove(const char *stage, enum mark mark, marks_judge *is_over, void *context);
+
 /* Encodes all violations, holds and unfinished files, so that the trash can store them. */
 int marks_export(const char *stage, GVariant **ret);
 

@@ -25,6 +25,7 @@ static const struct {
         FIELD("why-live", why_live),
         FIELD("annex", gitdir),
         FIELD("head", head),
+        FIELD("parent", parent),
         FIELD("mountpoint", mountpoint),
         FIELD("command", command),
         FIELD("boot", boot),
@@ -173,16 +174,43 @@ const struct savepoint *record_find_savepoint(const struct record *record, const
     return NULL;
 }
 
-static void append_savepoint(struct record *record, const char *label, uint32_t generation,
-                             uint32_t host_actions)
+void record_add_savepoint(struct record *record, const char *label, uint32_t generation,
+                          bool is_jobs)
 {
-    g_ptr_array_add(record->savepoints, NEW(savepoint, g_strdup(label), generation, host_actions));
+    struct savepoint *added = NEW(savepoint, g_strdup(label), generation, record->host_actions->len,
+                                  attr_timespec(attr_now()).tv_sec, is_jobs);
+
+    g_ptr_array_remove(record->savepoints, (void *)record_find_savepoint(record, label));
+    g_ptr_array_add(record->savepoints, added);
 }
 
-void record_add_savepoint(struct record *record, const char *label, uint32_t generation)
+static void append_committed(struct record *record, const char *path, uint32_t generation)
 {
-    g_ptr_array_remove(record->savepoints, (void *)record_find_savepoint(record, label));
-    append_savepoint(record, label, generation, record->host_actions->len);
+    struct committed_path *added = g_malloc(sizeof *added + strlen(path) + 1);
+
+    added->generation = generation;
+    memcpy(added->path, path, strlen(path) + 1);
+    g_ptr_array_add(record->committed, added);
+}
+
+static bool is_within_any(GHashTable *tops, const char *path)
+{
+    g_autofree char *above = g_path_get_dirname(path);
+
+    return g_hash_table_contains(tops, path) || (path[1] && is_within_any(tops, above));
+}
+
+void record_add_committed(struct record *record, const char *const *paths, uint32_t generation)
+{
+    g_autoptr(GHashTable) tops = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (const char *const *path = paths; *path; path++)
+        g_hash_table_add(tops, (void *)*path);
+    for (unsigned i = record->committed->len; i-- > 0;)
+        if (is_within_any(tops, ((struct committed_path *)record->committed->pdata[i])->path))
+            g_ptr_array_remove_index_fast(record->committed, i);
+    for (; *paths; paths++)
+        append_committed(record, *paths, generation);
 }
 
 void record_forget_host_actions(struct record *record, unsigned count)
@@ -230,12 +258,26 @@ void record_rewind(struct record *record, const struct savepoint *to)
 
 static void decode_savepoints(struct record *record, GVariant *stored)
 {
-    const char *label;
-    uint32_t generation, host_actions;
+    struct savepoint each = {0};
+    const char *text;
+    gboolean is_jobs;
+    unsigned count = 0;
 
     record->savepoints = ux_list_of(savepoint_free);
-    EACH_TUPLE (stored, "savepoints", "a(ayuu)", "(^&ayuu)", &label, &generation, &host_actions)
-        append_savepoint(record, label, generation, host_actions);
+    EACH_TUPLE (stored, "savepoints", "a(ayuu)", "(^ayuu)", &each.label, &each.generation,
+                &each.host_actions)
+        g_ptr_array_add(record->savepoints, g_memdup2(&each, sizeof each));
+    EACH_TUPLE (stored, "savepoint-notes", "a(xb)", "(xb)", &each.time, &is_jobs) {
+        struct savepoint *savepoint =
+            count < record->savepoints->len ? record->savepoints->pdata[count++] : &each;
+
+        savepoint->time = each.time;
+        savepoint->is_jobs = is_jobs;
+    }
+
+    record->committed = ux_list_new();
+    EACH_TUPLE (stored, "committed", "a(ayu)", "(^&ayu)", &text, &each.generation)
+        append_committed(record, text, each.generation);
 }
 
 static GVariant *encode_savepoints(const struct record *record)
@@ -245,6 +287,24 @@ static GVariant *encode_savepoints(const struct record *record)
     EACH (const struct savepoint, savepoint, record->savepoints)
         g_variant_builder_add(&list, "(^ayuu)", savepoint->label, savepoint->generation,
                               savepoint->host_actions);
+    return g_variant_builder_end(&list);
+}
+
+static GVariant *encode_savepoint_notes(const struct record *record)
+{
+    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(xb)"));
+
+    EACH (const struct savepoint, savepoint, record->savepoints)
+        g_variant_builder_add(&list, "(xb)", savepoint->time, savepoint->is_jobs);
+    return g_variant_builder_end(&list);
+}
+
+static GVariant *encode_committed(const struct record *record)
+{
+    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(ayu)"));
+
+    EACH (const struct committed_path, each, record->committed)
+        g_variant_builder_add(&list, "(^ayu)", each->path, each->generation);
     return g_variant_builder_end(&list);
 }
 
@@ -302,6 +362,9 @@ struct record *record_decode(GVariant *stored)
     record->persistent_root = store_find_persistent(persistent_root);
     g_variant_lookup(stored, "stage", "t", &record->stage);
     g_variant_lookup(stored, "base", "t", &record->base);
+    g_variant_lookup(stored, "confirmed", "u", &record->confirmed);
+    g_variant_lookup(stored, "unfilled", "(tu)", &record->unfilled.stage,
+                     &record->unfilled.generation);
     g_variant_lookup(stored, "begun", "x", &record->begun);
     g_variant_lookup(stored, "reversed", "t", &record->reversed);
     g_variant_lookup(stored, "durable", "u", &record->run_start);
@@ -356,6 +419,13 @@ GVariant *record_encode(const struct record *record)
     put(&fields, "review", g_variant_new_boolean(record->requirements.review));
     put(&fields, "lazy", g_variant_new_boolean(record->began_lazy));
     put(&fields, "savepoints", encode_savepoints(record));
+    put(&fields, "savepoint-notes",
+        record->savepoints->len ? encode_savepoint_notes(record) : NULL);
+    put(&fields, "committed", record->committed->len ? encode_committed(record) : NULL);
+    put(&fields, "confirmed", record->confirmed ? g_variant_new_uint32(record->confirmed) : NULL);
+    if (record->unfilled.stage)
+        put(&fields, "unfilled",
+            g_variant_new("(tu)", record->unfilled.stage, record->unfilled.generation));
     put(&fields, "runs", encode_runs(record));
     put(&fields, "errands", host_actions_encode(record->host_actions));
     put(&fields, "charter", record->policy_source);
@@ -388,6 +458,7 @@ void record_free(struct record *record)
     g_clear_pointer(&record->sources, g_variant_unref);
     g_clear_pointer(&record->marks, g_variant_unref);
     g_ptr_array_unref(record->savepoints);
+    g_ptr_array_unref(record->committed);
     g_ptr_array_unref(record->runs);
     g_ptr_array_unref(record->host_actions);
     g_free(record);

@@ -28,6 +28,14 @@ struct savepoint {
     char *label;
     uint32_t generation;
     uint32_t host_actions; /* how many host actions the transaction had then */
+    int64_t time;          /* seconds since the epoch, or 0 if it is not known */
+    bool is_jobs;          /* the job made it, and so may move it */
+};
+
+/* A path that was committed at the end of GENERATION, and that no rewind stages again. */
+struct committed_path {
+    uint32_t generation;
+    char path[];
 };
 
 /* A run wrote the generations after SINCE, up to and including UNTIL. See txn/runs.h. */
@@ -49,8 +57,16 @@ struct dropped {
 struct record {
     char *name;
     enum txn_state state;
-    /* The stage's number. A commit or abort of a mounted view starts a new stage. */
     uint64_t stage;
+    uint32_t confirmed; /* the stage's last tentative generation that counts */
+
+    /* For a fork: the transaction that it came from, and what its stage is yet to be filled with.
+     */
+    char *parent;
+    struct {
+        uint64_t stage; /* 0 once it is filled */
+        uint32_t generation;
+    } unfilled;
     /* The stage whose directory has the snapshot and the listings of the sources. */
     uint64_t base;
     int64_t begun;  /* nanoseconds since the epoch */
@@ -69,6 +85,7 @@ struct record {
     char **caches;                       /* for each package cache, its usual place and its path */
     char **agents;           /* for each agent of its profiles, its name, directory and settings */
     GPtrArray *savepoints;   /* oldest first */
+    GPtrArray *committed;    /* of struct committed_path, while there is anything to rewind to */
     GPtrArray *runs;         /* the runs whose writes may be in its stage, oldest first */
     GPtrArray *host_actions; /* in the order that they were asked for */
 
@@ -126,7 +143,11 @@ int record_note_boot(struct record *record);
 int record_is_of_this_boot(const struct record *record);
 
 /* Adds a savepoint, in place of any that has the same LABEL. */
-void record_add_savepoint(struct record *record, const char *label, uint32_t generation);
+void record_add_savepoint(struct record *record, const char *label, uint32_t generation,
+                          bool is_jobs);
+
+/* Adds PATHS to `committed`, in place of those within them. */
+void record_add_committed(struct record *record, const char *const *paths, uint32_t generation);
 const struct savepoint *record_find_savepoint(const struct record *record, const char *label);
 
 /* Forgets all but the first COUNT host actions. */
@@ -168,7 +189,7 @@ int record_all_dropped(struct store *store, GPtrArray **ret);
 /* Lists the transactions, and then the entries of the trash. The caller holds the store's lock. */
 int record_all_with_dropped(struct store *store, GPtrArray **ret);
 
-/* Lists the transactions and the entries of the trash that use STAGE. */
+/* Lists the transactions and the entries of the trash that use STAGE, unfilled forks included. */
 int record_all_of_stage(struct store *store, uint64_t stage, GPtrArray **ret);
 
 /* Lists the trash as struct dropped_summary, oldest first. */
@@ -189,6 +210,9 @@ int record_note_extras(struct store *store, const struct record *record, struct 
 
 /* The path of a stage's directory. */
 char *record_stage_path(const struct store *store, uint64_t stage);
+
+/* The path of the directory of a fork's preserved files, or NULL if RECORD is not a fork's. */
+char *record_preserved_path(const struct store *store, const struct record *record);
 
 /*
  * claim.c: a claim is a flock(2) on run/NAME.lock. Claims are taken, tested and removed only under

@@ -35,9 +35,13 @@ static int list(struct store *store, const char *kinds, uint64_t stage, GPtrArra
         EACH (GVariant, stored, all) {
             struct dropped_summary summary = {0};
 
-            if (stage && !record_decode_summary(stored, &summary))
+            uint64_t unfilled = 0;
+
+            if (stage && !record_decode_summary(stored, &summary)) {
                 g_variant_lookup(stored, "stage", "t", &summary.stage);
-            if (summary.stage == stage)
+                g_variant_lookup(stored, "unfilled", "(tu)", &unfilled, NULL);
+            }
+            if (summary.stage == stage || unfilled == stage)
                 g_ptr_array_add(records, record_decode(stored));
         }
     }
@@ -134,4 +138,11 @@ int record_put(struct store *store, const struct record *record)
 char *record_stage_path(const struct store *store, uint64_t stage)
 {
     return g_strdup_printf("%s/stages/%" PRIu64, store->path, stage);
+}
+
+char *record_preserved_path(const struct store *store, const struct record *record)
+{
+    return *record->parent ? g_strdup_printf("%s/stages/%" PRIu64 "/preserved-%" PRIu64,
+                                             store->path, record->stage, record->base)
+                           : NULL;
 }

@@ -58,3 +58,18 @@ int image_store(const struct image *image, struct stage *stage);
  * were made to IMAGE since. The resulting stage can be served in a view, but not committed.
  */
 int image_write_back(const struct image *image, struct stage *copy);
+
+/* Where image_restage() gets its ids. FIND_DIRECTORY may be NULL, and returns 0 if it has none. */
+struct restaging {
+    uint64_t next_id;
+    uint64_t (*find_directory)(void *context, const char *path);
+    void *context;
+};
+
+/*
+ * Adds to BATCH the rows of IMAGE, in which a dry run of a commit has resolved every conflict with
+ * LIVE. They are for its own stage, and make changes that start from LIVE. The contents that the
+ * image has gained are written to data files at once.
+ */
+int image_restage(struct image *image, struct base *live, struct restaging *ids,
+                  struct stage_batch *batch);

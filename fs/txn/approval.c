@@ -143,6 +143,38 @@ int approval_preview(const struct txn *txn, struct image *image,
     return 0;
 }
 
+GPtrArray *approval_list_marks(const struct txn *txn)
+{
+    g_autofree char *stage = record_stage_path(txn->store, txn->record->stage);
+    GPtrArray *reasons = NULL;
+
+    marks_read(stage, MARK_VIOLATIONS, &reasons);
+    marks_read(stage, MARK_HOLDS, &reasons);
+    return reasons;
+}
+
+static bool is_listed(void *context, const struct ux_reason *reason)
+{
+    GPtrArray *listed = context;
+
+    EACH (const struct ux_reason, each, listed)
+        if (strcmp(each->action, reason->action) == 0 && strcmp(each->target, reason->target) == 0)
+            return true;
+    return false;
+}
+
+void approval_clear_marks(struct txn *txn, GPtrArray *listed)
+{
+    g_autofree char *stage = record_stage_path(txn->store, txn->record->stage);
+
+    marks_clear(stage, MARK_FAILED_CHECK);
+    marks_clear(stage, MARK_SHOWN);
+    marks_rewind(stage, 0);
+    const int r = audit_remove_marks(txn->audit, is_listed, listed);
+    if (r < 0)
+        ux_warn("%s still has its violations and holds: %s", txn->record->name, g_strerror(-r));
+}
+
 static void conclude(struct ux_audit *audit, const char *outcome, json_t *fields)
 {
     PRESERVE_ERROR();
@@ -201,7 +233,7 @@ int approval_save_persistent(struct txn *txn, const struct image *committed, boo
 
     if (!committed && is_marked(stage))
         return 0;
-    TRY(reading_open(txn, STAGE_LATEST, true, &reading));
+    TRY(reading_open(txn, committed ? committed->generation : STAGE_LATEST, true, &reading));
     return persist_save(
         &(struct persist_request){txn->store, txn->record, reading->image, committed,
                                   is_held || (!committed && marks_is_set(stage, MARK_HOLDS))});

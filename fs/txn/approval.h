@@ -32,6 +32,14 @@ int approval_preview(const struct txn *txn, struct image *image,
                      const struct ux_commit_options *options, struct ux_review *review);
 
 /*
+ * A commit or an abort that the transaction outlives ends what stood against it. The first function
+ * lists the violations and holds beforehand, so that the second leaves any that a job adds
+ * meanwhile.
+ */
+GPtrArray *approval_list_marks(const struct txn *txn);
+void approval_clear_marks(struct txn *txn, GPtrArray *listed);
+
+/*
  * Saves the transaction's persistent state (persist/persist.h). COMMITTED is the image that has
  * just been committed, or NULL. A refused transaction that has not committed saves nothing.
  */

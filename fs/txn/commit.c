@@ -7,6 +7,7 @@
 #include "publish/publish.h"
 #include "txn/approval.h"
 #include "txn/commit.h"
+#include "txn/reads.h"
 #include "txn/runs.h"
 #include "txn/trash.h"
 #include "ux/mask.h"
@@ -21,8 +22,12 @@ struct committer {
     const struct ux_commit_options *options;
     const struct ux_postcommit_plan *after_commit;
     struct commit_hooks hooks;
-    struct txn **next;
-    bool has_rest, has_scratch;
+    struct txn_edit *edit;
+    struct image *image;
+    struct part part;
+    GPtrArray *written;  /* for a running job, as reads_list_written() gives it */
+    struct record *next; /* of the transaction that goes on, once its rows are being written */
+    bool has_scratch;
     struct txn *scratch; /* the copy of the scratch that goes to the trash */
     uint64_t dropped;
     GPtrArray *places;
@@ -30,52 +35,93 @@ struct committer {
 
 static void committer_clear(struct committer *committer)
 {
+    part_clear(&committer->part);
+    g_clear_pointer(&committer->written, g_ptr_array_unref);
     txn_free(committer->scratch);
     g_strfreev(committer->hooks.commands);
     g_clear_pointer(&committer->hooks.host_actions, g_ptr_array_unref);
     g_clear_pointer(&committer->places, g_ptr_array_unref);
 }
 
-/* Puts the uncommitted REST in a new stage, which replaces the old one at the commit point. */
-static int stage_rest(struct committer *committer, const struct image *part,
-                      struct stage_batch *rest)
+static bool has_rest(const struct committer *committer)
 {
-    const struct txn *txn = committer->txn;
-    struct stage_counters counters = {0};
-
-    if (!*committer->next)
-        TRY(txn_begin_next(txn, committer->hooks.edit, committer->next));
-
-    struct txn *next = *committer->next;
-    next->record->begun = txn->record->begun;
-    record_set_requirements(next->record, &txn->record->requirements);
-    EACH (const struct ux_host_action, action, txn->record->host_actions)
-        ux_host_actions_add(next->record->host_actions, action);
-
-    int r = stage_copy(txn->stage, committer->generation, next->stage)
-                ?: stage_counters(next->stage, &counters);
-    if (r == 0)
-        TRY(runs_carry(txn, MIN(committer->generation, counters.generation), part, next));
-    record_set(committer->hooks.edit, next->record);
-    counters.generation++;
-    r = r ?: stage_write(next->stage, rest, counters, 0) ?: stage_sync(next->stage, 0);
-    return r < 0 ? store_fail(txn->store, r, "a new stage") : 0;
+    return committer->part.rest != NULL;
 }
 
-static int select_part(struct committer *committer, struct image *image)
+static bool is_running(const struct committer *committer)
 {
-    const char *const *paths = committer->options->paths;
-    struct stage_batch *rest = NULL;
+    return committer->edit->user == TXN_USER_JOB;
+}
 
-    if (paths && *paths)
-        TRY(part_select(image, paths, &rest));
-    committer->has_rest = rest != NULL;
-    if (!rest)
-        return 0;
+/* A running job's scratch carries on, apart from what an approval has dropped of it. */
+static GPtrArray *list_taken(const struct committer *committer)
+{
+    GPtrArray *paths = has_rest(committer) ? g_ptr_array_new_null_terminated(1, NULL, true)
+                                           : txn_list_tops(committer->txn);
 
-    const int r = stage_rest(committer, image, rest);
-    stage_batch_free(rest);
-    return r;
+    EACH (char, path, has_rest(committer) ? committer->part.paths : NULL)
+        g_ptr_array_add(paths, path);
+    if (!has_rest(committer) && !is_running(committer))
+        g_ptr_array_add(paths, "/");
+    else if (!has_rest(committer))
+        EACH_VALUE (char, path, committer->image->abandoned)
+            g_ptr_array_add(paths, path);
+    return paths;
+}
+
+/* The record of the transaction as it goes on, once the TAKEN paths have been committed. */
+static struct record *describe_rest(const struct committer *committer, GPtrArray *taken)
+{
+    struct record *next = record_copy(committer->txn->record);
+
+    if (!has_rest(committer)) {
+        record_forget_host_actions(next, 0);
+        g_ptr_array_set_size(next->runs, 0);
+        next->begun = attr_now();
+    }
+    if (!has_rest(committer) && is_running(committer)) {
+        record_add_run(next, &(struct run){next->command, committer->generation, STAGE_LATEST});
+    } else if (!has_rest(committer)) {
+        g_ptr_array_set_size(next->savepoints, 0);
+        record_set_requirements(next, &(struct ux_requirements){0});
+    }
+
+    /* If a resumed run fails, it is rewound to its start. */
+    if (next->savepoints->len > 0 || (is_running(committer) && next->run_start > 0))
+        record_add_committed(next, UX_STRV(taken), committer->generation);
+    else
+        g_ptr_array_set_size(next->committed, 0);
+    return next;
+}
+
+/* Takes what has been applied out of the stage, in a generation that the commit point confirms. */
+static int stage_rest(struct committer *committer)
+{
+    struct txn *txn = committer->txn;
+    struct txn_edit *edit = committer->edit;
+    g_autoptr(GPtrArray) taken = list_taken(committer);
+    g_autoptr(GHashTable) set = g_hash_table_new(g_str_hash, g_str_equal);
+    const struct stage_revert how = {
+        committer->generation, 0,
+        txn->store->workspace, UX_STRV(taken),
+        .spares_reads = true,  .is_served = edit->user != TXN_USER_NONE};
+    OWNED(base) live = NULL;
+
+    committer->next = describe_rest(committer, taken);
+    edit->rows = stage_batch_new();
+    edit->rewritten = ux_table_new(NULL);
+    const int r = stage_plan_revert(txn->stage, &how, edit->rows);
+    TRY(r < 0 ? store_fail(txn->store, r, "the stage") : txn_open_live(txn, &live));
+    if (has_rest(committer)) {
+        stage_batch_append(edit->rows, committer->part.rest);
+        committer->part.rest = stage_batch_new();
+    }
+
+    EACH (char, path, taken)
+        g_hash_table_add(set, path);
+    TRY(reads_after_commit(committer->image, live, set, committer->written, edit->rewritten,
+                           edit->rows));
+    return txn_edit_prepare(txn, edit, committer->next, committer->hooks.edit);
 }
 
 static int identify(struct store *store, struct ux_changes *changes, struct ux_settled *ret)
@@ -115,7 +161,7 @@ static int save_scratch(struct committer *committer)
 /* This failure does not stop the commit: any scratch that matters has already needed approval. */
 static void save_scratch_or_warn(struct committer *committer)
 {
-    if (!committer->has_scratch || committer->has_rest)
+    if (!committer->has_scratch || has_rest(committer) || is_running(committer))
         return;
     committer->has_scratch = false; /* once is enough, however many tries the commit takes */
     if (save_scratch(committer) < 0)
@@ -139,7 +185,9 @@ static int on_settled(void *context, struct ux_changes *changes,
     TRY(runs_list_commands(txn, changes->image, &committer->hooks.commands));
     if (result->given_up > 0)
         return trash_add(txn, 0, "theirs", committer->hooks.edit, &committer->dropped);
-    if (txn->record->savepoints->len > 0)
+    if (!has_rest(committer) &&
+        (is_running(committer) ? g_hash_table_size(committer->image->abandoned)
+                               : txn->record->savepoints->len) > 0)
         TRY(trash_add(txn, 0, "commit", committer->hooks.edit, &committer->dropped));
     save_scratch_or_warn(committer);
     return 0;
@@ -170,53 +218,80 @@ struct commit_request txn_commit_request(const struct txn *txn, struct image *im
     return request;
 }
 
-static void on_finish(void *context, uint64_t revision)
+static int on_finish(void *context, uint64_t revision)
 {
-    const struct committer *committer = context;
+    struct committer *committer = context;
 
     txn_record_postcommit(committer->txn->record, committer->after_commit, &committer->hooks,
                           revision);
+    if (has_rest(committer) || committer->edit->user != TXN_USER_NONE)
+        return stage_rest(committer);
+    record_delete(committer->hooks.edit, committer->txn->record);
+    return 0;
+}
+
+static int run_reviewed(struct committer *committer, struct ux_commit_result *result)
+{
+    struct txn *txn = committer->txn;
+    struct ux_commit_options masked = *committer->options;
+    g_autofree char *message = ux_mask(masked.message);
+    const struct commit_request request = txn_commit_request(txn, committer->image, &masked);
+
+    masked.message = message;
+    committer->hooks.host_actions =
+        txn_list_host_actions(has_rest(committer) ? NULL : txn->record, committer->after_commit);
+    committer->written = is_running(committer) ? reads_list_written(committer->image) : NULL;
+    if (has_rest(committer) && committer->edit->user == TXN_USER_NONE)
+        TRY(runs_close(txn, committer->generation));
+
+    const int r = commit_run(&request, &committer->hooks, result);
+    if (r == 0 && !result->conflicts && !has_rest(committer) && !is_running(committer) &&
+        (committer->image->has_scratch || base_layers(committer->image->base)->len > 0))
+        ux_warn_if(approval_save_persistent(txn, committer->image, false));
+    if (committer->next)
+        txn_edit_conclude(txn, committer->edit, committer->next, r == 0 && !result->conflicts);
+    return r;
 }
 
 int txn_commit_generation(struct txn *txn, uint32_t generation,
                           const struct ux_commit_options *options,
-                          const struct ux_postcommit_plan *after_commit, struct catalog_edit *edit,
-                          struct txn **next, struct ux_commit_result *result)
+                          const struct ux_postcommit_plan *after_commit, struct txn_edit *edit,
+                          struct ux_commit_result *result)
 {
+    AUTO(catalog_edit_clear) struct catalog_edit write = {0};
     AUTO(committer_clear)
     struct committer committer = {
         txn,
         generation,
         options,
         after_commit,
-        {edit, txn->audit, .settled = on_settled, .finish = on_finish, .context = &committer},
-        next};
+        {&write, txn->audit, .settled = on_settled, .finish = on_finish, .context = &committer},
+        edit};
+    g_autoptr(GPtrArray) marks = approval_list_marks(txn);
     OWNED(reading) reading = NULL;
 
     TRY(reading_open(txn, generation, false, &reading));
+    committer.image = reading->image;
     committer.has_scratch = reading->image->has_scratch;
     if (reading->image->root)
         make_room(txn);
-    TRY(select_part(&committer, reading->image));
+    if (options->paths && *options->paths)
+        TRY(part_select(reading->image, options->paths, &committer.part));
     TRY(publish_request(reading->image));
     TRY(approval_check_commit(txn, reading->image, options, &result->review));
     if (ux_commit_was_stopped(result))
         return 0;
-    struct ux_commit_options masked = *options;
-    g_autofree char *message = ux_mask(options->message);
-    const struct commit_request request = txn_commit_request(txn, reading->image, &masked);
 
-    masked.message = message;
-    committer.hooks.host_actions =
-        txn_list_host_actions(committer.has_rest ? NULL : txn->record, after_commit);
-    TRY(commit_run(&request, &committer.hooks, result));
+    TRY(run_reviewed(&committer, result));
     if (result->conflicts)
         return 0;
-    result->has_rest = committer.has_rest;
+    result->has_rest = has_rest(&committer);
     result->dropped = committer.dropped;
     result->scratch = g_steal_pointer(&committer.places);
-    if (!committer.has_rest && (reading->image->has_scratch || base_layers(reading->base)->len > 0))
-        ux_warn_if(approval_save_persistent(txn, reading->image, false));
+    if (edit->rows) {
+        runs_forget(txn, reading->image);
+        approval_clear_marks(txn, marks);
+    }
     return 0;
 }
 
@@ -232,19 +307,18 @@ static int commit_and_end(void *context)
     const struct ending *ending = context;
     struct txn *txn = ending->txn;
     struct ux_commit_result *result = ending->result;
-    AUTO(catalog_edit_clear) struct catalog_edit edit = {0};
-    OWNED(txn) next = NULL;
+    AUTO(txn_edit_clear) struct txn_edit edit = {0};
+    uint32_t generation;
 
-    record_delete(&edit, txn->record);
-    TRY(txn_commit_generation(txn, STAGE_LATEST, ending->options, ending->after_commit, &edit,
-                              &next, result));
-    if (ux_commit_was_stopped(result))
-        return 0;
-    /* If the new snapshot cannot be recorded, the rest goes on with a live base. */
-    if (!result->has_rest || !next)
-        txn_set_state(txn, TXN_COMMITTED, NULL);
-    else if (txn_freeze(next) == 0)
-        record_put(txn->store, next->record);
+    TRY(txn_newest_generation(txn, &generation));
+    txn_pin(txn, generation);
+    const int r = txn_commit_generation(txn, generation, ending->options, ending->after_commit,
+                                        &edit, result);
+    txn_unpin(txn, generation);
+    if (r < 0 || ux_commit_was_stopped(result) || result->has_rest)
+        return r;
+
+    txn_set_state(txn, TXN_COMMITTED, NULL);
     txn_release_stage(txn);
     return 0;
 }
@@ -255,8 +329,8 @@ int txn_commit_and_end(struct txn *txn, const struct ux_commit_options *options,
 {
     TRY(publish_run(txn->store, commit_and_end,
                     &(struct ending){txn, options, after_commit, result}, result));
-    if (result->has_rest && result->revision && txn->record->sources)
-        ux_warn_if(publish_repin(txn->store, txn->record->name));
+    if (result->has_rest)
+        txn_go_on_idle(txn);
     return 0;
 }
 

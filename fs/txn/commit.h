@@ -2,17 +2,19 @@
 #pragma once
 
 #include "commit/commit.h"
+#include "txn/edit.h"
 #include "txn/reading.h"
 #include "ux/commit.h"
 
 /*
- * Commits a sealed GENERATION, and writes EDIT at the commit point. If only a part commits, the
- * rest goes to *NEXT, which is made if it is NULL. The caller holds the store's lock.
+ * Commits a sealed and pinned GENERATION. A transaction that is served goes on, as does one of
+ * which only a part commits. EDIT then has `rows`, and the caller calls txn_renew_base(). The
+ * caller holds the store's lock.
  */
 int txn_commit_generation(struct txn *txn, uint32_t generation,
                           const struct ux_commit_options *options,
-                          const struct ux_postcommit_plan *after_commit, struct catalog_edit *edit,
-                          struct txn **next, struct ux_commit_result *result);
+                          const struct ux_postcommit_plan *after_commit, struct txn_edit *edit,
+                          struct ux_commit_result *result);
 
 /*
  * Commits a transaction that is no longer served, and ends it unless a part stays staged. The

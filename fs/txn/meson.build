@@ -3,6 +3,7 @@ module = {
     'public': [
         'approval.h',
         'commit.h',
+        'edit.h',
         'mounts.h',
         'reading.h',
         'runs.h',
@@ -14,10 +15,13 @@ module = {
     'sources': files(
         'approval.c',
         'commit.c',
+        'edit.c',
+        'fork.c',
         'mounts.c',
         'pins.c',
         'postcommit.c',
         'reading.c',
+        'reads.c',
         'recovery.c',
         'rewind.c',
         'runs.c',
@@ -28,5 +32,6 @@ module = {
         'trash_expiry.c',
         'txn.c',
         'unstage.c',
+        'update.c',
     ),
 }

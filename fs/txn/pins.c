@@ -84,17 +84,38 @@ GArray *pins_of_record(const struct record *record)
     return generations;
 }
 
+/* Until a tentative generation is confirmed or withdrawn, the one before it may be the latest. */
+static void add_pins(struct txn *txn, const struct record *record)
+{
+    GArray *recorded = txn->pins->recorded;
+    g_autoptr(GArray) own = pins_of_record(record);
+    uint32_t tentative = 0;
+
+    if (record->stage != txn->record->stage) {
+        g_array_append_val(recorded, record->unfilled.generation);
+        return;
+    }
+    g_array_append_vals(recorded, own->data, own->len);
+    if (record->state != TXN_DROPPED && stage_tentative(txn->stage, &tentative) == 0 &&
+        tentative-- > record->confirmed)
+        g_array_append_val(recorded, tentative);
+}
+
 int txn_load_pins(struct txn *txn)
 {
     g_autoptr(GPtrArray) records = NULL;
     LOCKED(&txn->pins->lock);
 
     TRY(record_all_of_stage(txn->store, txn->record->stage, &records));
-    g_array_set_size(txn->pins->recorded, 0);
-    EACH (const struct record, record, records) {
-        g_autoptr(GArray) own = pins_of_record(record);
-        g_array_append_vals(txn->pins->recorded, own->data, own->len);
-    }
+    g_autoptr(GArray) before = txn->pins->recorded;
+    txn->pins->recorded = generations_new();
+    EACH (const struct record, record, records)
+        add_pins(txn, record);
+
+    g_array_sort(txn->pins->recorded, ux_compare_uint32);
+    EACH_OF (const uint32_t, pin, before)
+        if (!g_array_binary_search(txn->pins->recorded, pin, ux_compare_uint32, NULL))
+            txn->has_garbage = true;
     update_stage(txn);
     return 0;
 }
@@ -137,7 +158,9 @@ void txn_prune(struct txn *txn, bool is_served)
             return; /* no record uses the stage, so all of it is about to be swept */
         all = list_all(txn->pins);
     }
-    if (lock_alone(txn))
+    if (lock_alone(txn)) {
+        txn->has_garbage = false;
         stage_prune(txn->stage, all, is_served);
+    }
     share_again(txn);
 }

@@ -95,24 +95,34 @@ static gboolean is_among(void *tag, void *unused, void *tags)
     return g_hash_table_contains(tags, tag);
 }
 
-int runs_carry(const struct txn *from, uint32_t generation, const struct image *committed,
-               struct txn *to)
+void runs_share(const struct txn *from, uint32_t generation, struct txn *to)
+{
+    g_ptr_array_set_size(to->record->runs, 0);
+    EACH (const struct run, each, from->record->runs) {
+        const struct run run = {each->command, each->since, MIN(each->until, generation)};
+        g_autofree char *list = list_path(from, &run), *copy = list_path(to, &run);
+
+        if (run.since >= generation)
+            continue;
+        record_add_run(to->record, &run);
+        (void)SYS(link(list, copy));
+    }
+}
+
+/* A list that would be empty gets a tag that no row has, since an empty file counts as missing. */
+void runs_forget(const struct txn *txn, const struct image *committed)
 {
     g_autoptr(GHashTable) done = changed_rows(committed);
 
-    g_ptr_array_set_size(to->record->runs, 0);
-    EACH (const struct run, each, from->record->runs) {
+    EACH (const struct run, run, txn->record->runs) {
         g_autoptr(GHashTable) tags = g_hash_table_new(NULL, NULL);
-        const struct run run = {each->command, each->since, MIN(each->until, generation)};
 
-        TRY(find_rows(from, &run, tags));
-        g_hash_table_foreach_remove(tags, is_among, done);
-        if (g_hash_table_size(tags) == 0)
+        if (run->until == STAGE_LATEST || find_rows(txn, run, tags) < 0 ||
+            g_hash_table_foreach_remove(tags, is_among, done) == 0)
             continue;
-        record_add_run(to->record, &run);
-        list_rows(to, &run, tags);
+        g_hash_table_add(tags, GSIZE_TO_POINTER(1));
+        list_rows(txn, run, tags);
     }
-    return 0;
 }
 
 int runs_list_commands(const struct txn *txn, const struct image *image, char ***ret)

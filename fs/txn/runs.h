@@ -14,12 +14,11 @@
 /* Ends the record's last run at GENERATION, the newest, and forgets it if it wrote nothing. */
 int runs_close(struct txn *txn, uint32_t generation);
 
-/*
- * Copies the runs of FROM to TO, whose stage is a copy of that GENERATION of FROM's. The rows that
- * are in COMMITTED, which may be NULL, no longer count for those runs.
- */
-int runs_carry(const struct txn *from, uint32_t generation, const struct image *committed,
-               struct txn *to);
+/* Gives TO, whose stage is to be a copy of that GENERATION of FROM's, the runs that wrote it. */
+void runs_share(const struct txn *from, uint32_t generation, struct txn *to);
+
+/* The rows that are in COMMITTED no longer count for the runs that have ended. */
+void runs_forget(const struct txn *txn, const struct image *committed);
 
 /* The commands of the runs that wrote anything in IMAGE, oldest first. */
 int runs_list_commands(const struct txn *txn, const struct image *image, char ***ret);

@@ -1,5 +1,5 @@
 /* Making savepoints and rewinding to them. A savepoint is a pin, so making one copies nothing. */
-#include "txn/txn.h"
+#include "txn/edit.h"
 
 static void note(struct ux_audit *audit, enum ux_event_kind kind, const char *label)
 {
@@ -8,10 +8,11 @@ static void note(struct ux_audit *audit, enum ux_event_kind kind, const char *la
     ux_warn_if(ux_audit_record(audit, kind, NULL, fields));
 }
 
-int txn_add_savepoint(struct txn *txn, const char *label, uint32_t generation)
+int txn_add_savepoint(struct txn *txn, const char *label, uint32_t generation, bool is_jobs)
 {
     STORE_LOCK(txn->store);
-    record_add_savepoint(txn->record, label, generation);
+
+    record_add_savepoint(txn->record, label, generation, is_jobs);
     TRY(record_put(txn->store, txn->record));
     TRY(txn_load_pins(txn));
     note(txn->audit, UX_EVENT_SAVEPOINT, label);
@@ -27,9 +28,10 @@ int txn_find_savepoint(const struct record *record, const char *label, const str
                      "`uxfs status %s` lists those that it has", record->name);
 }
 
-int txn_rewind_to_savepoint(struct txn *txn, const struct savepoint *savepoint, uint64_t *dropped)
+int txn_rewind_to_savepoint(struct txn *txn, const struct savepoint *savepoint,
+                            struct txn_edit *edit, uint64_t *dropped)
 {
-    TRY(txn_rewind(txn, savepoint, "rewind", dropped));
+    TRY(txn_rewind(txn, savepoint, "rewind", edit, dropped));
     note(txn->audit, UX_EVENT_REWIND, savepoint->label);
     return 0;
 }

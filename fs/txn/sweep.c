@@ -67,6 +67,7 @@ static int find_uses(struct store *store, GHashTable *rows, GHashTable *bases)
     TRY(record_summarize_dropped(store, &trash));
     EACH (const struct record, record, records) {
         g_hash_table_add(rows, GSIZE_TO_POINTER(record->stage));
+        g_hash_table_add(rows, GSIZE_TO_POINTER(record->unfilled.stage ?: record->stage));
         g_hash_table_add(bases, GSIZE_TO_POINTER(record->base));
     }
     EACH_OF (const struct dropped_summary, entry, trash) {

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "store/marks.h"
+#include "sys/durable.h"
 #include "tree/editor.h"
 #include "txn/reading.h"
 #include "txn/runs.h"
@@ -12,7 +13,8 @@ enum {
     /*
      * A stage smaller than this may have only the rows of files that were made and removed again.
      */
-    MAYBE_EMPTY_BYTES = 256 << 10
+    MAYBE_EMPTY_BYTES = 256 << 10,
+    MAYBE_EMPTY_ROWS = 2 << 20, /* finding out means loading all rows */
 };
 
 static bool is_unchanged(struct txn *txn, uint32_t generation, bool scratch)
@@ -31,9 +33,10 @@ static bool is_empty(struct txn *txn, uint32_t since, const struct dropped *drop
     EACH (const struct savepoint, savepoint, txn->record->savepoints)
         if (savepoint->generation > since)
             return false;
-    return dropped->bytes == 0 || (dropped->bytes < MAYBE_EMPTY_BYTES && !txn->record->sources &&
-                                   is_unchanged(txn, dropped->generation, false) &&
-                                   is_unchanged(txn, dropped->generation, true));
+    return dropped->bytes == 0 ||
+           (dropped->bytes < MAYBE_EMPTY_BYTES && stage_rows_size(txn->stage) < MAYBE_EMPTY_ROWS &&
+            !txn->record->sources && is_unchanged(txn, dropped->generation, false) &&
+            is_unchanged(txn, dropped->generation, true));
 }
 
 static int add_entry(struct store *store, struct record *entry, struct dropped dropped,
@@ -135,12 +138,13 @@ static int copy_out(struct txn *entry, struct txn *txn, struct catalog_edit *edi
     struct record *record = txn->record;
 
     TRY(txn_begin_stage(txn, true, edit));
-    TRY(runs_carry(entry, entry->record->dropped.generation, NULL, txn));
+    runs_share(entry, entry->record->dropped.generation, txn);
     record->base = entry->record->base;
     record_set_text(&record->snapshot, entry->record->snapshot);
 
     g_autofree char *path = record_stage_path(txn->store, record->stage);
-    const int r = stage_copy_pinned(entry->stage, pins, true, txn->stage)
+    g_autofree char *preserved = record_preserved_path(txn->store, record);
+    const int r = (preserved ? DURABLE(mkdir(preserved, 0700)) : 0) ?: stage_copy_pinned(entry->stage, pins, true, txn->stage)
                       ?: marks_import(path, entry->record->marks);
     return r < 0 ? store_fail(txn->store, r, "a new stage") : txn_sync(txn);
 }

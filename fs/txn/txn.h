@@ -35,7 +35,8 @@ struct txn {
     int claim;                 /* holds the claim on the transaction's name, or is negative */
     int stage_lock, base_lock; /* hold shared locks on those two directories, or are -1 */
     struct pins *pins;
-    bool is_synced; /* the stage was synced since it was opened, or since its run began */
+    _Atomic bool has_garbage; /* a pin has gone since the stage was last pruned */
+    bool is_synced;           /* the stage was synced since it was opened, or since its run began */
 };
 
 /* txn.c: the object and its states. */
@@ -100,10 +101,30 @@ int txn_open_base(const struct txn *txn, const struct base_options *options, str
 int txn_begin_copy(struct store *store, struct record *record, bool same_base, struct txn **ret);
 
 /*
- * Makes the empty stage on which TXN goes on after a commit or an abort, and adds its record to
- * EDIT. Once EDIT is written, call txn_rotate().
+ * Gives NEXT, which is to replace TXN's record, the live workspace as its base. If it needs a new
+ * directory for that, adds to EDIT the write that reserves the number.
  */
-int txn_begin_next(const struct txn *txn, struct catalog_edit *edit, struct txn **ret);
+int txn_leave_base(const struct txn *txn, struct record *next, struct catalog_edit *edit);
+
+/* What a view needs in order to show a renewed base. The strings are the caller's. */
+struct txn_renewal {
+    struct base_renewal base;
+    char *snapshot, *preserved, *pins;
+};
+
+void txn_renewal_clear(struct txn_renewal *renewal);
+
+/*
+ * After that, freezes the workspace again, and records it. The base stays live if that fails. Takes
+ * the store's lock itself.
+ */
+int txn_renew_base(struct txn *txn, struct txn_renewal *ret);
+
+/* Removes what only TXN's earlier bases needed, once no view reads them. */
+void txn_release_bases(struct txn *txn);
+
+/* Removes the stage's tentative generation, unless TXN's record confirms it. */
+int txn_withdraw(struct txn *txn);
 
 /* Exchanges the records and stages of the two. TXN retains its claim, policy and audit writer. */
 void txn_rotate(struct txn *txn, struct txn *next);
@@ -126,7 +147,7 @@ GArray *pins_of_record(const struct record *record);
 void txn_pin(struct txn *txn, uint32_t generation);
 void txn_unpin(struct txn *txn, uint32_t generation);
 
-/* Reads again the pins that the catalog has on the stage. */
+/* Reads again the pins that the catalog has on the stage, and notes whether any has gone. */
 int txn_load_pins(struct txn *txn);
 
 /* The newest generation of a stage that no one is writing. */
@@ -142,16 +163,11 @@ bool txn_has_readers(struct txn *txn);
 void txn_prune(struct txn *txn, bool is_served);
 
 /*
- * rewind.c: giving up work. The caller has claimed the transaction. The work goes to the trash with
- * CAUSE, and *DROPPED is the id of its entry, or 0. It is destroyed instead if CAUSE is NULL or the
- * disk is full.
+ * rewind.c: ends TXN, which the caller has claimed. Its work goes to the trash with CAUSE, and
+ * *DROPPED is the id of the entry, or 0. It is destroyed instead if CAUSE is NULL or the disk is
+ * full.
  */
-
-/* Goes back to TO, which need not be one of TXN's savepoints. Later savepoints are dropped. */
-int txn_rewind(struct txn *txn, const struct savepoint *to, const char *cause, uint64_t *dropped);
-
-/* Ends TXN. If NEXT is given, TXN goes on instead: *NEXT gets its next stage, which is recorded. */
-int txn_abort(struct txn *txn, const char *cause, struct txn **next, uint64_t *dropped);
+int txn_abort(struct txn *txn, const char *cause, uint64_t *dropped);
 
 /* Opens the stage of TXN, aborts it even if the stage is damaged, and releases the stage. */
 int txn_abort_claimed(struct txn *txn, const char *cause, uint64_t *dropped);
@@ -159,14 +175,18 @@ int txn_abort_claimed(struct txn *txn, const char *cause, uint64_t *dropped);
 /* savepoint.c */
 
 /* Records a savepoint, and writes to TXN's audit log. Takes the store's lock itself. */
-int txn_add_savepoint(struct txn *txn, const char *label, uint32_t generation);
+int txn_add_savepoint(struct txn *txn, const char *label, uint32_t generation, bool is_jobs);
 
 /* Finds a savepoint, which RECORD owns. Needs no lock. */
 int txn_find_savepoint(const struct record *record, const char *label,
                        const struct savepoint **ret);
 
-/* As txn_rewind(), and writes to TXN's audit log. */
-int txn_rewind_to_savepoint(struct txn *txn, const struct savepoint *savepoint, uint64_t *dropped);
+/*
+ * fork.c: makes the transaction NAME of TXN's GENERATION, which is pinned meanwhile, and writes to
+ * TXN's audit log. FROM is the savepoint of that generation, or NULL. The fork's stage is filled
+ * only when it is first opened.
+ */
+int txn_fork(struct txn *txn, uint32_t generation, const struct savepoint *from, const char *name);
 
 /* recovery.c: cleaning up after processes that died. */
 

@@ -52,6 +52,7 @@ void view_baseline_read(struct view *view, struct node *node, int fd, const void
     node->has_baseline = true;
 }
 
+/* Returns whether the read is only presumed, or -ENOENT. */
 static int find_first_read(struct view *view, const struct entry *entry, struct baseline *ret)
 {
     struct fingerprint path = key_of(entry);
@@ -61,7 +62,7 @@ static int find_first_read(struct view *view, const struct entry *entry, struct 
             ?: stage_batch_first_read(writer->batch, path);
     int r = stage_first_read(view->stage, path, ret);
 
-    if (r != -ENOENT || !recent)
+    if ((r != -ENOENT && r != true) || !recent)
         return r == UX_DAMAGED ? -EIO : r;
     *ret = *recent;
     return 0;
@@ -71,10 +72,16 @@ int view_baseline_of_entry(struct view *view, const struct entry *entry, struct 
 {
     const struct node *node = entry->node;
     struct baseline seen = {0};
-    int r = view_baseline_is_live(entry->parent->source) ? find_first_read(view, entry, &seen)
-                                                         : -ENOENT;
+    const struct source *source = entry->parent->source;
 
-    if (r != -ENOENT)
+    /* Even a snapshot may be newer than what was read, if a commit has replaced it meanwhile. */
+    int r = source && source->in_workspace && !source->attached
+                ? find_first_read(view, entry, &seen)
+                : -ENOENT;
+
+    if (r == true && !node) { /* to make a file again overwrites no one's work */
+        seen = (struct baseline){0};
+    } else if (r != -ENOENT)
         TRY(r);
     else if (node)
         seen.attr = node->staged ? node->staged->base : node->attr;
@@ -138,7 +145,8 @@ bool view_baseline_content(struct view *view, struct entry *entry)
      * If the file was edited during the read, this fingerprint would make that edit look like a
      * mere change of times.
      */
-    if (attr_read(fd, "", &now, NULL) < 0 || !attr_same_version(&now, &seen->attr))
+    if (source_read_attr(entry->parent->source, path, fd, &now) < 0 ||
+        !attr_same_version(&now, &seen->attr))
         return false;
     entry->has_ancestor = true;
     seen->content = content;
@@ -149,6 +157,22 @@ bool view_baseline_content(struct view *view, struct entry *entry)
     }
     dirty_mark_entry(view, entry);
     return text != NULL;
+}
+
+void view_baseline_extend(struct view *view, struct node *node)
+{
+    struct entry *entry = node->names;
+    struct baseline seen;
+
+    if (!entry || !entry->replaced || !node->source->in_workspace ||
+        attr_same_version(&entry->replaced->attr, &node->staged->base))
+        return;
+
+    g_autofree char *path = view_entry_origin(entry);
+    if (g_strcmp0(path, node->staged->origin) == 0 && find_first_read(view, entry, &seen) == true) {
+        *entry->replaced = (struct baseline){node->staged->base};
+        dirty_mark_entry(view, entry);
+    }
 }
 
 void view_baseline_copy(struct view *view, struct node *node)

@@ -23,6 +23,13 @@ void notices_queue(struct view *view, struct node *node, const char *name);
 bool notices_is_resizing(struct view *view, const struct node *node);
 void notices_set_resizing(struct view *view, struct node *node, bool resizing);
 
+/* events.c. OLD is the node that loses the name, or NULL. */
+void events_add(struct view *view, enum view_event_kind kind, const struct node *parent,
+                const char *name, bool is_directory);
+void events_add_removal(struct view *view, const struct entry *entry, const struct node *old,
+                        bool is_replaced);
+void events_add_change(struct view *view, const struct node *node); /* under each of its names */
+
 /* descriptor.c. The cache owns each descriptor, which stays open until the next of these calls. */
 
 int descriptor_of_directory(struct view *view, struct node *node); /* of its origin, O_PATH */
@@ -32,6 +39,7 @@ int descriptor_of_contents(struct view *view, struct node *node); /* its origin 
 int descriptor_unrefreshed(struct view *view, struct node *node); /* the same, with no refresh */
 void descriptor_cache(struct view *view, struct node *node, int fd); /* takes FD */
 void descriptor_drop(struct view *view, struct node *node);
+void descriptor_drop_all(struct view *view);
 
 /* Exempts NODE's cached descriptor from eviction, until it is dropped. */
 void descriptor_retain(struct view *view, struct node *node);
@@ -68,6 +76,12 @@ int origin_list(struct view *view, struct node *node);
 void refresh_node(struct view *view, struct node *node);
 void refresh_entry(struct view *view, struct entry *entry);
 void refresh_listing(struct view *view, struct node *node);
+
+/* Takes in one buffer of inotify's events, and returns whether there were any. May free nodes. */
+bool refresh_by_events(struct view *view);
+
+/* Drops a clean NODE that has lost its names, with all that was cached below it. */
+void refresh_drop(struct view *view, struct node *node);
 
 /* resolve.c */
 

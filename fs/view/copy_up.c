@@ -191,6 +191,8 @@ static int copy_origin(struct view *view, struct node *node, uint64_t keep, enum
     bool is_saved = false;
 
     TRY(copy_up_xattrs(view, node));
+    if (keep > 0)
+        view_baseline_extend(view, node);
     for (struct entry *entry = node->names; entry; entry = entry->alias)
         is_saved |= view_baseline_content(view, entry) && node->attr.nlink == 1 &&
                     attr_same_inode(&entry->replaced->attr, &node->staged->base);

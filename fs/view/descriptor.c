@@ -38,6 +38,15 @@ void descriptor_drop(struct view *view, struct node *node)
         descriptor_cache(view, node, -1);
 }
 
+void descriptor_drop_all(struct view *view)
+{
+    for (size_t slot = 0; slot < DESCRIPTORS; slot++) {
+        if (view->descriptors[slot].id)
+            close(view->descriptors[slot].fd);
+        view->descriptors[slot].id = 0;
+    }
+}
+
 void descriptor_retain(struct view *view, struct node *node)
 {
     const int fd = cached(view, node);
@@ -97,7 +106,9 @@ int descriptor_of_origin(struct view *view, struct node *node)
     struct attr now;
 
     if (!node->source->frozen) {
-        TRY(attr_read(fd, "", &now, NULL));
+        g_autofree char *path = node->source->preserved >= 0 ? node_origin(node) : NULL;
+
+        TRY(source_read_attr(node->source, path, fd, &now));
         node_refresh_attr(view, node, &now);
     }
     return fd;

@@ -59,7 +59,10 @@ int rewrite_edit(struct view *view, struct node *node, const void *data, size_t 
 void pin_for_lock(struct view *view, struct node *directory, const char *lock); /* before create */
 void pin_for_lookup(struct view *view, uint64_t parent, const char *name); /* may unlock the view */
 void pin_later_ref(struct view *view, struct node *directory, const char *name); /* before lookup */
-void pin_for_snapshot(struct view *view); /* once the view has a new base */
+
+/* Once the view has a new base. An update has LOST_PINS of the files that the job had not changed.
+ */
+void pin_for_new_base(struct view *view, bool lost_pins);
 
 /*
  * The git directory that contains DIRECTORY, or NULL. The path between them is prepended to

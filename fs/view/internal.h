@@ -3,14 +3,14 @@
  *
  * The files of this folder are in layers, and each calls only those before it:
  *
- *   primitives     lock, entry, notices, node, quota, dirty, shadow, descriptor, data, room
+ *   primitives     lock, entry, notices, node, events, quota, dirty, shadow, descriptor, data, room
  *   base cache     watches, origin, gitdir_alias, missed, blanking, release, refresh, resolve
  *   checks         capacity, guard
  *   staging        warm, baseline, save_baseline, fill, copy_up, naming
  *   special files  shared_login, blanking_edit, links, rewrite, pin, loose_objects
  *   writing        writer
  *   operations     io, metadata, lookup, namespace, failed
- *   lifetime       view, rebase, reload
+ *   lifetime       view, renew, follow, reload
  */
 #pragma once
 
@@ -110,6 +110,12 @@ struct view {
     GHashTable *origins;   /* path in the base -> staged node */
     GHashTable *watches;   /* inotify watch -> node */
     GArray *notices;
+    struct {
+        view_listener *listen; /* or NULL */
+        void *context;
+        GHashTable *muted; /* the set of paths that have no events just now, or NULL */
+    } events;
+    int64_t frozen_at;     /* no later than when the base's snapshot was taken */
     GArray *shared_logins; /* see shared_login.c */
     int inotify, wake;     /* `wake` is an eventfd that is readable while notices are queued */
     unsigned most_watches;
@@ -176,5 +182,20 @@ void metadata_describe(struct view *view, struct node *node, struct view_node *r
 
 /* view.c */
 
+/* Makes NODE, which is new or no longer staged, the node of a row. Takes the members of STAGED. */
+int view_load_node(struct view *view, struct node *node, struct staged *staged);
+
+/* Stages the name of a row, unless its directory is deleted. */
+int view_load_name(void *view, uint64_t parent, const char *name, uint64_t id,
+                   const struct baseline *replaced);
+
+int view_load_counters(struct view *view);
 int view_load_nodes(struct view *view);  /* makes the staged nodes and the two roots */
 void view_drop_nodes(struct view *view); /* frees every node, and leaves the stage as it is */
+
+/*
+ * renew.c. The first changes the base, and returns whether it then differs. If it does, the second
+ * brings the nodes up to date.
+ */
+int renew_base(struct view *view, const struct base_renewal *renewal);
+void renew_nodes(struct view *view, int64_t frozen_at);

@@ -60,7 +60,6 @@ struct node {
     bool untrimmed : 1;       /* the data file may have bytes beyond attr.size */
     bool stored : 1;          /* the stage has, or is getting, a row for the node */
     bool copying : 1;         /* the contents are being copied to a new data file */
-    bool reached : 1;         /* during a rebase: the node survives */
     bool may_read : 1;   /* the policy allows reads under the present names, and that is audited */
     bool may_write : 1;  /* likewise for writes */
     bool is_blanked : 1; /* in view->blanked */

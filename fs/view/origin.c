@@ -13,7 +13,7 @@ int origin_lookup(struct view *view, struct node *parent, const char *path, stru
     if (fd == -ENOENT || fd == -ENOTDIR || fd == -ELOOP || fd == -EXDEV) {
         *attr = (struct attr){0};
         *source = parent->source;
-        return 0;
+        return source_find_preserved(*source, path, attr);
     }
     return base_lookup(view->base, parent->source, TRY(fd), path, attr, source);
 }

@@ -333,32 +333,38 @@ void pin_for_lookup(struct view *view, uint64_t parent, const char *name)
 
 /*
  * Beside a live HEAD that has moved on, a snapshot's files look like the reverse of the new
- * commits.
+ * commits. So does an index that the job has changed.
  */
-void pin_for_snapshot(struct view *view)
+void pin_for_new_base(struct view *view, bool lost_pins)
 {
-    struct node *node = node_find(view, STAGE_WORKSPACE);
+    const struct source *source = node_find(view, STAGE_WORKSPACE)->source;
 
-    if (view->follows || !node->source || !node->source->frozen)
+    if (view->follows || !source || (!source->frozen && !lost_pins))
         return;
+
     OWNED(image) image = image_new(view->base, "/");
     const struct job_tree tree = {image, image};
     const struct git_reader reader = job_tree_git_reader(&tree);
     g_autofree char *own = git_directory_own(&reader, base_workspace(view->base));
-
-    if (!own || ux_path_below(own, base_workspace(view->base)) || !base_commits(view->base, own))
+    if (!own || !base_commits(view->base, own))
         return;
-    g_auto(GStrv) names = g_strsplit(own + 1, "/", -1);
+
+    const char *inside = ux_path_below(own, base_workspace(view->base));
+    struct node *node = node_find(view, inside ? STAGE_WORKSPACE : STAGE_HOST);
     struct entry *entry;
 
-    node = node_find(view, STAGE_HOST);
-    for (char **name = names; *name; name++) {
-        if (resolve_any_entry(view, node, *name, &entry) < 0 || !entry->node->directory)
+    if (inside && !lost_pins)
+        return;
+    EACH_PIECE (name, inside ?: own + 1, "/") {
+        if (resolve_any_entry(view, node, name, &entry) < 0 || !entry->node->directory)
             return;
         node = entry->node;
     }
-    if (node->source && !node->source->frozen)
-        pin_for_lock(view, node, "index" GIT_LOCK_SUFFIX);
+    if (!node->source || node->source->frozen || !(source->frozen || is_staged(node, "index")))
+        return;
+    if (lost_pins)
+        pin_tree(view, child_of(view, find_common(view, node), "refs"));
+    pin_for_lock(view, node, "index" GIT_LOCK_SUFFIX);
 }
 
 bool pin_is_base_object(struct view *view, struct node *node)

@@ -4,6 +4,22 @@
 
 #include "view/cache.h"
 
+/* Takes in the attributes that NODE's origin has NOW, in SOURCE. */
+static void take_attr(struct view *view, struct node *node, const struct attr *now,
+                      struct source *source)
+{
+    const struct attr old = node->attr;
+
+    if (source != node->source && attr_same_type(&old, now)) {
+        node_unindex_inode(view, node);
+        descriptor_drop(view, node);
+        node->source = source;
+    }
+    node_refresh_attr(view, node, now);
+    if (!attr_same_identity(&old, &node->attr))
+        events_add_change(view, node);
+}
+
 static void refresh_directory(struct view *view, struct node *node)
 {
     g_autoptr(GPtrArray) entries = view_entry_all(node);
@@ -16,16 +32,17 @@ static void refresh_directory(struct view *view, struct node *node)
 /* A staged node follows its origin's path, whichever inode is there. */
 static void refresh_staged(struct view *view, struct node *node)
 {
+    struct source *source;
     struct attr now;
 
     if (!node_follows_base(node) || node->attr.nlink == 0 ||
-        base_find(view->base, node->staged->origin, &now, NULL) < 0)
+        base_find(view->base, node->staged->origin, &now, &source) < 0)
         return;
     bool replaced = !attr_same_inode(&node->attr, &now);
 
     if (replaced && (node->directory || now.mode))
         descriptor_drop(view, node);
-    node_refresh_attr(view, node, &now);
+    take_attr(view, node, &now, source);
     if (replaced && node->directory) {
         watches_remove(view, node);
         watches_add(view, node);
@@ -45,15 +62,14 @@ void refresh_node(struct view *view, struct node *node)
         refresh_entry(view, node->names);
 }
 
-/* Drops a node that the base no longer has, with all that was cached below it. */
-static void drop_vanished(struct view *view, struct node *node)
+void refresh_drop(struct view *view, struct node *node)
 {
     if (node->directory) {
         for (struct entry *entry; (entry = view_entry_after(node, 0));) {
             struct node *child = view_entry_detach(entry);
             view_entry_free(view, entry);
             if (child && !child->names && !child->staged && !node_is_root(child))
-                drop_vanished(view, child);
+                refresh_drop(view, child);
         }
         watches_remove(view, node);
         node->stale = true;
@@ -76,8 +92,8 @@ void refresh_entry(struct view *view, struct entry *entry)
     if (!path || entry->staged || !node ||
         origin_lookup(view, entry->parent, path, &now, &source) < 0)
         return;
-    if (source == node->source && attr_same_inode(&now, &node->attr)) {
-        node_refresh_attr(view, node, &now);
+    if (source->number == node->source->number && attr_same_inode(&now, &node->attr)) {
+        take_attr(view, node, &now, source);
         return;
     }
     /* Dropping such a name would detach the mounts beneath it. */
@@ -85,8 +101,11 @@ void refresh_entry(struct view *view, struct entry *entry)
         return;
     view_entry_detach(entry);
     notices_queue(view, entry->parent, entry->name);
+    events_add_removal(view, entry, node, now.mode);
+    if (now.mode)
+        events_add(view, VIEW_CREATED, entry->parent, entry->name, S_ISDIR(now.mode));
     if (!node->names && !node->staged)
-        drop_vanished(view, node);
+        refresh_drop(view, node);
 }
 
 void refresh_listing(struct view *view, struct node *node)
@@ -134,8 +153,19 @@ static void handle_name_event(struct view *view, struct node *parent, const char
         if (entry->node && mask & (CONTENT_EVENTS | IN_ATTRIB) && node_follows_base(entry->node)) {
             entry->node->no_xattrs = false;
             notices_queue(view, entry->node, NULL);
+            if (mask & CONTENT_EVENTS && !entry->node->source->frozen)
+                events_add_change(view, entry->node);
         }
-    } else if (mask & NAME_EVENTS && parent->directory->entered) {
+        return;
+    }
+
+    if (mask & (NAME_EVENTS | CONTENT_EVENTS))
+        events_add(view,
+                   mask & (IN_DELETE | IN_MOVED_FROM) ? VIEW_REMOVED
+                   : mask & NAME_EVENTS               ? VIEW_CREATED
+                                                      : VIEW_CHANGED,
+                   parent, name, mask & IN_ISDIR);
+    if (mask & NAME_EVENTS && parent->directory->entered) {
         if (mask & (IN_DELETE | IN_MOVED_FROM) && entry)
             view_entry_free(view, entry);
         else if (mask & (IN_CREATE | IN_MOVED_TO) && parent->directory->listed)
@@ -162,13 +192,11 @@ static void handle_event(struct view *view, const struct inotify_event *event, c
     }
 }
 
-GArray *view_take_notices(struct view *view)
+bool refresh_by_events(struct view *view)
 {
     char buffer[16384];
     ssize_t size = read(view->inotify, buffer, sizeof buffer);
-    eventfd_t ignored;
 
-    VIEW_ASSERT_LOCKED(view);
     for (ssize_t at = 0; at < size;) {
         struct inotify_event event;
 
@@ -176,6 +204,16 @@ GArray *view_take_notices(struct view *view)
         handle_event(view, &event, buffer + at + sizeof event);
         at += (ssize_t)sizeof event + event.len;
     }
+    return size > 0;
+}
+
+GArray *view_take_notices(struct view *view)
+{
+    eventfd_t ignored;
+
+    VIEW_ASSERT_LOCKED(view);
+    refresh_by_events(view);
+
     GArray *taken = view->notices;
     view->notices = notices_new();
     eventfd_read(view->wake, &ignored);

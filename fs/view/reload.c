@@ -52,6 +52,8 @@ static GPtrArray *remember_names(struct view *view, GHashTable *known)
     struct entry *gitdir_alias;
 
     g_ptr_array_add(queue, node_find(view, STAGE_WORKSPACE));
+    if (!view->mountpoint)
+        g_ptr_array_add(queue, node_find(view, STAGE_HOST));
     if (view->gitdir_alias.name && resolve_gitdir_alias(view, &gitdir_alias) == 0 &&
         gitdir_alias->node->lookups > 0) {
         remember_name(names, known, STAGE_WORKSPACE, view->gitdir_alias.name, gitdir_alias->node);
@@ -63,7 +65,7 @@ static GPtrArray *remember_names(struct view *view, GHashTable *known)
             if (!entry->node || entry->node->lookups == 0)
                 continue;
             remember_name(names, known, directory->id, entry->name, entry->node);
-            if (entry->node->directory)
+            if (entry->node->directory && !node_is_root(entry->node))
                 g_ptr_array_add(queue, entry->node);
         }
     }
@@ -159,9 +161,10 @@ int view_reload(struct view *view, struct base *base, struct stage *stage, bool 
     EACH (const struct known_name, name, moved)
         notices_queue(view, node_find(view, name->parent), name->name);
     EACH (const struct known, each, all)
-        if (each->id != STAGE_HOST && node_get_directory(view, each->id, &node) == 0)
+        if ((each->id != STAGE_HOST || !view->mountpoint) &&
+            node_get_directory(view, each->id, &node) == 0)
             announce_entries(view, node, unchanged);
     if (r >= 0)
-        pin_for_snapshot(view);
+        pin_for_new_base(view, false);
     return r;
 }

@@ -42,7 +42,7 @@ static GBytes *read_version(struct view *view, const struct source *source, cons
     g_autofree char *bytes = g_malloc(now->size);
 
     if (fd < 0 || file_read(fd, bytes, now->size, 0) != (ssize_t)now->size ||
-        attr_read(fd, "", &attr, NULL) < 0 || !attr_same_version(&attr, now))
+        source_read_attr(source, path, fd, &attr) < 0 || !attr_same_version(&attr, now))
         return NULL;
     return g_bytes_new_take(g_steal_pointer(&bytes), now->size);
 }

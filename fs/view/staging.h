@@ -97,6 +97,12 @@ int view_baseline_of_entry(struct view *view, const struct entry *entry, struct 
 bool view_baseline_content(struct view *view, struct entry *entry);
 
 /*
+ * Before NODE's contents are copied up to be edited in place. Such an edit is not made from a copy
+ * that the job is only presumed to have.
+ */
+void view_baseline_extend(struct view *view, struct node *node);
+
+/*
  * After NODE's contents were copied up, notes whether they are newer than the baseline. What a
  * program then writes into the copy may be based on what it read from the older version.
  */

@@ -30,39 +30,43 @@ static int load_origin(struct view *view, struct node *node)
     return 0;
 }
 
-static int load_node(void *context, uint64_t id, const struct attr *attr, struct staged *staged)
+int view_load_node(struct view *view, struct node *node, struct staged *staged)
 {
-    struct view *view = context;
-
-    if (attr->nlink == 0) {
-        stage_clear_staged(staged);
-        return 0;
-    }
-    struct node *node = node_new(view, id, attr);
     node->staged = g_memdup2(staged, sizeof *staged);
     node->stored = true;
     quota_charge(view, node);
     node->untrimmed = staged->content == CONTENT_FILE;
+    node->is_checkpointed = node->untrimmed && view->writer.safety == VIEW_CHECKPOINTS;
     return staged->origin ? load_origin(view, node) : 0;
 }
 
-static int load_name(void *context, uint64_t parent, const char *name, uint64_t id,
-                     const struct baseline *replaced)
+static int load_node(void *view, uint64_t id, const struct attr *attr, struct staged *staged)
 {
-    struct view *view = context;
+    if (attr->nlink > 0)
+        return view_load_node(view, node_new(view, id, attr), staged);
+    stage_clear_staged(staged);
+    return 0;
+}
+
+int view_load_name(void *view, uint64_t parent, const char *name, uint64_t id,
+                   const struct baseline *replaced)
+{
     struct node *directory, *node = NULL;
 
     if (node_get_directory(view, parent, &directory) < 0)
-        return 0; /* the row is an entry of a deleted directory */
-    if (id && (node_get(view, id, &node) < 0 || (node->directory && node->names)))
+        return 0;
+    if (id && node_get(view, id, &node) < 0)
         return UX_DAMAGED;
 
     struct entry *entry = view_entry_add(directory, name);
+    if (entry->node != node && (entry->node || (node->directory && node->names)))
+        return UX_DAMAGED;
     entry->staged = true;
+    g_free(entry->replaced);
     entry->replaced = replaced->attr.mode || fingerprint_known(replaced->content)
                           ? g_memdup2(replaced, sizeof *replaced)
                           : NULL;
-    if (node)
+    if (entry->node != node)
         view_entry_attach(entry, node);
     return 0;
 }
@@ -81,15 +85,22 @@ static int load_root(struct view *view, uint64_t id, const char *path)
     return 0;
 }
 
-int view_load_nodes(struct view *view)
+int view_load_counters(struct view *view)
 {
-    static const struct stage_visitor visitor = {load_node, load_name};
     struct stage_counters counters;
 
     TRY(stage_counters(view->stage, &counters));
     view->next_id = MAX(view->next_id, counters.next_id);
     view->writer.generation =
         MAX(view->writer.generation, MAX(counters.generation, stage_pinned(view->stage)) + 1);
+    return 0;
+}
+
+int view_load_nodes(struct view *view)
+{
+    static const struct stage_visitor visitor = {load_node, view_load_name};
+
+    TRY(view_load_counters(view));
     TRY(stage_load(view->stage, STAGE_LATEST, &visitor, view));
     TRY(load_root(view, STAGE_WORKSPACE, base_workspace(view->base)));
     return load_root(view, STAGE_HOST, "/");
@@ -129,6 +140,7 @@ int view_open(const struct view_options *options, struct view **ret)
         .stage = options->stage,
         .follows = options->follows,
         .begun = options->begun,
+        .frozen_at = options->begun,
         .mountpoint = g_strdup(options->mountpoint),
         .blanked = blanking_table_new(),
         .rewritten = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref),

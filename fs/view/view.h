@@ -189,6 +189,26 @@ void view_notice_files(struct view *view);
 
 bool view_is_looked_up(struct view *view, uint64_t id);
 
+/* Events: what a program that watches the view should hear of */
+
+enum view_event_kind {
+    VIEW_CREATED,
+    VIEW_CHANGED,
+    VIEW_REMOVED,
+};
+
+/* A change in what commits with the workspace, which no operation on the view has made. */
+struct view_event {
+    enum view_event_kind kind;
+    const char *path;
+    bool is_directory;
+    uint64_t old; /* for a removal, the node that had the name, or 0 */
+};
+
+/* From now on calls LISTEN for each event, with the view lock held. NULL ends that. */
+typedef void view_listener(void *context, const struct view_event *event);
+void view_listen(struct view *view, view_listener *listen, void *context);
+
 /* Generations */
 
 /*
@@ -216,18 +236,47 @@ bool view_met_limit(const struct view *view);
 bool view_has_staged(struct view *view, const char *path);
 
 /*
- * Moves a view that is in use onto a new base, which it takes, and an empty stage. Call
- * view_rebase_begin(), which may release the lock, and then hold the lock until view_rebase(). If
- * COMMITTED, the new base has the view's changes and the nodes live on. Otherwise the changed nodes
- * are dropped.
+ * Someone else may edit the stage of a view that is in use. They call view_pause(), which may
+ * release the lock, and seal. They then hold the lock until view_follow() or view_reload().
  */
-void view_rebase_begin(struct view *view);
-void view_rebase(struct view *view, struct base *base, struct stage *stage, bool committed);
+void view_pause(struct view *view);
+
+/* Before a commit: copies up the files that were moved from the workspace into the scratch. */
+int view_copy_moved_out(struct view *view);
+
+/* Whether the node ID has a name outside the workspace. */
+bool view_is_outside(struct view *view, uint64_t id);
+
+/* The id of the node that the view has for the base's directory PATH, or 0. */
+uint64_t view_find_directory(struct view *view, const char *path);
+
+/* The lowest id that no node or data file has had. */
+uint64_t view_next_id(const struct view *view);
+
+enum view_edit_kind {
+    VIEW_REWOUND,   /* a file that is no longer staged is the base's file that it came from */
+    VIEW_COMMITTED, /* it is whatever the base now has under its name, with the same contents */
+    VIEW_UPDATED,   /* the same, with any contents */
+};
+
+struct view_edit {
+    enum view_edit_kind kind;
+    struct stage_batch *rows;           /* all that was written, with `is_served` */
+    const struct base_renewal *renewal; /* what becomes of the base, or NULL */
+    GHashTable *rewritten; /* the set of paths that a commit gave other contents, or NULL */
+};
 
 /*
- * In place of view_rebase(), for a STAGE that has rows. If BASE is NULL, the base stays the same.
+ * Takes in an EDIT, in time that depends on its size alone. Open files and working directories
+ * stay usable, and a file that loses its last name lasts until it is closed.
  */
-int view_reload(struct view *view, struct base *base, struct stage *stage, bool committed);
+int view_follow(struct view *view, const struct view_edit *edit);
+
+/*
+ * Discards what is not yet written, and loads all of STAGE anew. Takes BASE; if that is NULL, the
+ * base stays the same. Unless BY_NAME, a file is known again only by its inode in the base.
+ */
+int view_reload(struct view *view, struct base *base, struct stage *stage, bool by_name);
 
 /* Fails every later change, for when the stage is gone and no new one can be had. */
 void view_fail(struct view *view, int code);

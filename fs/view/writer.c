@@ -264,7 +264,7 @@ void view_start(struct view *view)
     mallopt(M_TRIM_THRESHOLD, 1 << 20);
     view->writer.thread = g_thread_new("writer", run, view);
     view_lock(view);
-    pin_for_snapshot(view);
+    pin_for_new_base(view, false);
     view_unlock(view);
 }
 

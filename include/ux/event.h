@@ -33,6 +33,12 @@ enum ux_event_kind {
     UX_EVENT_ADOPT,
     UX_EVENT_LIST,
     UX_EVENT_SETUID,
+    UX_EVENT_UPDATE,
+    UX_EVENT_FORK,
+    UX_EVENT_QUESTION,
+    UX_EVENT_ALLOW,
+    UX_EVENT_JOIN,
+    UX_EVENT_STOP,
     UX_EVENT_KINDS
 };
 

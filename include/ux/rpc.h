@@ -10,7 +10,7 @@
 #include "ux/socket.h"
 
 enum {
-    UX_RPC_VERSION = 1,
+    UX_RPC_VERSION = 2,
     UX_RPC_PACKET_MAX = 16 << 10, /* bytes. A longer message travels in a sealed memory file */
     UX_RPC_MESSAGE_MAX = 1 << 30,
 };

@@ -109,6 +109,9 @@ int ux_server_hold_unfinished(struct ux_server *server, const char *path, const 
 typedef int ux_answer_taker(void *context, const struct ux_answer *answer, char **answered);
 void ux_server_take_answers(struct ux_server *server, ux_answer_taker *take, void *context);
 
+/* Records the view as it is now under LABEL. One that IS_JOBS cannot replace the user's. */
+int ux_server_add_savepoint(struct ux_server *server, const char *label, bool is_jobs);
+
 /* Writes all that is staged so far. If it cannot, the next batch reports that. */
 void ux_server_checkpoint(struct ux_server *server);
 

@@ -211,11 +211,22 @@ int ux_transaction_preview(struct ux_workspace *workspace, const char *name,
 int ux_changes_foresee(struct ux_changes *changes, const struct ux_commit_options *options,
                        struct ux_commit_result *result);
 
-/* Commits the transaction and ends it. It goes on if it is mounted, or if only a part commits. */
+/* Commits the transaction and ends it. It goes on if it is served, or if only a part commits. */
 int ux_transaction_commit(struct ux_workspace *workspace, const char *name,
                           const struct ux_commit_options *options,
                           const struct ux_postcommit_plan *after_commit,
                           struct ux_commit_result *result);
+
+/*
+ * Takes into the transaction what has changed in the workspace, merging as a commit with `merge`
+ * would. Of OPTIONS, only `ours` and `theirs` count. If RESULT has conflicts, nothing has changed.
+ */
+int ux_transaction_update(struct ux_workspace *workspace, const char *name,
+                          const struct ux_commit_options *options, struct ux_commit_result *result);
+
+/* Makes the transaction FORK of NAME as it is now, or as it was at the savepoint LABEL. */
+int ux_transaction_fork(struct ux_workspace *workspace, const char *name, const char *label,
+                        const char *fork);
 
 struct ux_abort_options {
     const char *rejecter; /* the person who is rejecting an approval, or NULL */
@@ -223,7 +234,7 @@ struct ux_abort_options {
 };
 
 /*
- * Aborts the transaction and ends it. It goes on, empty, if it is mounted. *DROPPED is the id of
+ * Aborts the transaction and ends it. It goes on, empty, if it is served. *DROPPED is the id of
  * the new entry of the trash, or 0.
  */
 int ux_transaction_abort(struct ux_workspace *workspace, const char *name,

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "stage/stage.h"
+#include "stage/revert.h"
 #include "sys/tree.h"
 #include "ux/error.h"
 
@@ -216,7 +216,10 @@ Test(stage, reverting_adds_a_generation_and_destroys_none)
     stage_set_pinned(stage, 1);
     write_text(2, NODE, "new");
     write_text(2, OTHER_NODE, "added");
-    cr_assert_eq(stage_revert(stage, 1), 0);
+    struct stage_batch *batch = stage_batch_new();
+    cr_assert_eq(stage_plan_revert(stage, &(struct stage_revert){STAGE_LATEST, 1}, batch), 0);
+    cr_assert_eq(stage_write(stage, batch, (struct stage_counters){3, OTHER_NODE + 1}, 2), 0);
+    stage_batch_free(batch);
     cr_assert_str_eq(text_at(stage, 3, NODE), "old");
     check_rows(3, "node 4 100644 new;");
     cr_assert_str_eq(text_at(stage, 2, NODE), "new");

@@ -11,6 +11,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "stage/revert.h"
 #include "sys/tree.h"
 #include "ux/error.h"
 #include "view/view.h"
@@ -416,7 +417,14 @@ Test(view, a_pinned_generation_is_unchanged_by_later_writes)
     cr_assert_eq(remove_at("d/b", false), 0);
     seal();
     close_view();
-    cr_assert_eq(stage_revert(stage, generation), 0);
+    struct stage_batch *batch = stage_batch_new();
+    struct stage_counters counters;
+    cr_assert_eq(stage_counters(stage, &counters), 0);
+    counters.generation++;
+    cr_assert_eq(stage_plan_revert(stage, &(struct stage_revert){STAGE_LATEST, generation}, batch),
+                 0);
+    cr_assert_eq(stage_write(stage, batch, counters, generation), 0);
+    stage_batch_free(batch);
     open_view();
     cr_assert_str_eq(text_at("a"), "alpha");
     cr_assert_str_eq(text_at("d/b"), "beta");

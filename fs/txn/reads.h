@@ -1,0 +1,22 @@
+/*
+ * What becomes of a transaction's first reads when it outlives a commit, or is updated. Each
+ * function adds rows to BATCH. IMAGE is the sealed generation, with its conflicts resolved, and
+ * LIVE is the workspace as it is now. Errors are described.
+ */
+#pragma once
+
+#include "tree/image.h"
+
+/* Lists the files that IMAGE writes, before any conflict in it is resolved. */
+GPtrArray *reads_list_written(const struct image *image);
+
+/*
+ * After a commit of the set of PATHS. A job that is still running may have a copy of any file that
+ * it has read or WRITTEN, so those are remembered. WRITTEN is NULL if there is no such job.
+ * REWRITTEN gets the paths at which the workspace now has other contents than the job wrote.
+ */
+int reads_after_commit(struct image *image, struct base *live, GHashTable *paths,
+                       GPtrArray *written, GHashTable *rewritten, struct stage_batch *batch);
+
+/* Forgets the reads of the files that have changed, since an update takes those in. */
+int reads_after_update(struct image *image, struct base *live, struct stage_batch *batch);
