@@ -31,6 +31,7 @@ struct ux_audit {
     GPtrArray *due;      /* entries that have never been written */
     GPtrArray *unmarked; /* violations and holds that could not yet be marked on the stage */
     GPtrArray *notices;  /* lines that the user has still to be shown */
+    json_t *refusals;    /* see audit_list_refusals() */
     unsigned violations, holds, notice_count;
     uint64_t lost;
     bool stopping;
@@ -56,6 +57,7 @@ struct ux_audit *audit_new_writer(const struct store *store, const struct record
         .due = g_ptr_array_new(),
         .unmarked = g_ptr_array_new(),
         .notices = ux_list_new(),
+        .refusals = json_array(),
         .unwritten = json_array(),
     };
     ux_json_set_bytes(audit->common, "user", g_get_user_name());
@@ -81,6 +83,7 @@ void ux_audit_close_writer(struct ux_audit *audit)
     g_mutex_clear(&audit->writing);
     g_mutex_clear(&audit->lock);
     json_decref(audit->unwritten);
+    json_decref(audit->refusals);
     g_ptr_array_unref(audit->notices);
     g_ptr_array_unref(audit->unmarked);
     g_ptr_array_unref(audit->due);
@@ -133,6 +136,27 @@ static char *cut_to_length(char *text)
     return g_strdup_printf("%.*s...", UX_AUDIT_TEXT_MAX, whole);
 }
 
+static void note_refusal(struct ux_audit *audit, const struct ux_event *event)
+{
+    enum {
+        REFUSALS_MAX = 50
+    };
+    json_t *added = ux_json_object("action", ux_event_names[event->kind], "target", event->target,
+                                   "reason", event->ruling.reason, NULL);
+
+    json_object_set_new(added, "violation", json_boolean(event->ruling.verdict == UX_DENY));
+    json_array_append_new(audit->refusals, added);
+    if (json_array_size(audit->refusals) > REFUSALS_MAX)
+        json_array_remove(audit->refusals, 0);
+}
+
+json_t *audit_list_refusals(struct ux_audit *audit)
+{
+    LOCKED(&audit->lock);
+
+    return json_deep_copy(audit->refusals);
+}
+
 /* A violation is on disk before the job's call returns, so that no kill can lose it. */
 void ux_audit_note(struct ux_audit *audit, const struct ux_event *event)
 {
@@ -154,6 +178,8 @@ void ux_audit_note(struct ux_audit *audit, const struct ux_event *event)
     if (audit->due->len == 1)
         g_cond_signal(&audit->wake);
     queue_notice(audit, entry);
+    if (ux_refuses(entry->verdict) && event->ruling.manner != UX_AS_ABSENT)
+        note_refusal(audit, &clean);
 
     unsigned *count = entry->verdict == UX_DENY            ? &audit->violations
                       : event->ruling.manner == UX_HOLDING ? &audit->holds

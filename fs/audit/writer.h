@@ -29,6 +29,13 @@ void audit_add(struct ux_audit *audit, enum ux_event_kind kind, json_t *fields);
 /* Writes everything that is queued, with the counts of events that have been repeated. */
 int audit_flush(struct ux_audit *audit, bool durable);
 
+/*
+ * The latest refusals, oldest first, as objects with an `action`, a `target`, a `reason` and
+ * whether it is a `violation`. What only looked absent is left out, since the job is not to learn
+ * that it exists.
+ */
+json_t *audit_list_refusals(struct ux_audit *audit);
+
 /* Whether anything was denied. */
 bool audit_is_violated(struct ux_audit *audit);
 

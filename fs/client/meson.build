@@ -2,6 +2,7 @@
 module = {
     'public': [],
     'sources': files(
+        'job.c',
         'preview.c',
         'savepoint.c',
         'transaction.c',

@@ -35,7 +35,13 @@ int ux_transaction_widen(struct ux_workspace *workspace, const char *name,
 {
     AUTO(reach_clear) struct reached reached = {.connection = -1};
 
-    TRY(reach_transaction(workspace->store, name, "widen", NULL, &reached));
+    json_t *params =
+        json_pack("{s:b, s:o}", "extras", outside->extras && *outside->extras, "given_up",
+                  ux_json_list((const char *const *)outside->given_up, "path"));
+
+    TRY(reach_transaction(workspace->store, name, "widen", params, &reached));
+    if (reached.result)
+        return 0;
 
     struct record *record = reached.txn->record;
     TRY(reach_open(&reached));
@@ -146,23 +152,6 @@ int ux_transaction_abort(struct ux_workspace *workspace, const char *name,
     OWNED(ux_audit) audit = audit_new_writer(store, reached.txn->record);
     approval_conclude_abort(audit, options->rejecter, start);
     trash_tidy(store, dropped);
-    return 0;
-}
-
-int ux_transaction_answer(struct ux_workspace *workspace, const char *name,
-                          const struct ux_answer *answer, char **answered)
-{
-    AUTO(reach_clear) struct reached reached = {.connection = -1};
-    json_t *params = json_pack("{s:b}", "yes", answer->yes);
-
-    ux_json_set_bytes(params, "by", answer->by);
-    ux_json_set_bytes(params, "destination", answer->destination);
-    TRY(reach_transaction(workspace->store, name, "answer", params, &reached));
-    *answered = g_strdup(ux_json_get_bytes(reached.result, "question"));
-    if (!*answered)
-        return ux_remedy(
-            ux_refuse(-ENOENT, "no job is running in %s, so none is waiting for an answer", name),
-            "`uxfs status %s` shows what it left", name);
     return 0;
 }
 

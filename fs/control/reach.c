@@ -21,9 +21,37 @@ int reach_refuse_busy(const struct record *record)
     if (txn_is_served(record))
         return ux_remedy(
             ux_refuse(-EBUSY, "another job is running in transaction %s", record->name),
-            "wait for that job to end, or use another name");
+            "join it with `uxfs exec %s`, end it with `uxfs stop %s`, or use another name",
+            record->name, record->name);
     return ux_remedy(ux_refuse(-EBUSY, "another command is using transaction %s", record->name),
                      "wait for that command to end");
+}
+
+int reach_refuse_no_job(const char *name)
+{
+    return ux_remedy(ux_refuse(-ESRCH, "no job is running in %s", name),
+                     "`uxrun --detach --name %s` starts one, and `uxfs list` shows those that run",
+                     name);
+}
+
+int reach_job(const char *store, const char *name)
+{
+    TRY(record_check_name(name));
+
+    AUTO_FD directory = open(store, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    g_autofree char *path = record_socket_path(&(struct store){.fd = directory}, name);
+    AUTO_FD connection = ux_socket_connect(path);
+    struct ucred server = {0};
+
+    if (connection < 0)
+        return reach_refuse_no_job(name);
+    getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &server, &(socklen_t){sizeof server});
+    if (locks_process_is_stopped(server.pid)) {
+        g_autofree char *what = g_strconcat("transaction ", name, NULL);
+
+        return locks_refuse_stopped(server.pid, what);
+    }
+    return fd_take(&connection);
 }
 
 int reach_check_label(const char *label)
@@ -82,6 +110,22 @@ static int check_running(struct reached *reached, pid_t server, const char *cons
     return locks_refuse_stopped(server, what);
 }
 
+/* Waits until the server of NAME has either let go of it in good order, or is gone without that. */
+static bool has_died(struct store *store, const char *name)
+{
+    for (int tries = 0; reach_pause(&tries) && store_lock(store) == 0;) {
+        OWNED(record) record = NULL;
+        const bool is_served =
+            record_get(store, name, &record) == 0 && record && txn_is_served(record);
+        const bool is_claimed = record_is_claimed(store, name);
+
+        store_unlock(store);
+        if (!is_served || !is_claimed)
+            return is_served;
+    }
+    return false;
+}
+
 /*
  * Returns 0 once there is a reply, whatever it says. -EBUSY if no server is there to ask, because
  * it is just starting or just ending.
@@ -117,7 +161,9 @@ static int try_server(struct store *store, json_t *request, bool reads, struct r
     r = ux_rpc_receive(reached->connection, false, &reached->reply);
     if (r != -ECONNRESET)
         return r;
-    if (reads || !txn_is_mounted(store, record))
+    /* A job that was ending hangs up unasked. If its server died, it may have done what was asked.
+     */
+    if (reads || (!txn_is_mounted(store, record) && !has_died(store, record->name)))
         return -EBUSY;
     return ux_remedy(ux_refuse(-ECONNRESET, "the server of %s died", record->name),
                      "`uxfs status` recovers, and shows what is still staged");
@@ -205,7 +251,9 @@ static int copy_last_batch(struct reading *reading)
                   "cannot copy the stage of %s", txn->record->name);
 }
 
-int reach_read(struct store *store, const char *name, bool scratch, struct reading **ret)
+/* A savepoint's generation stays while the reading has its stage open, even if the label moves. */
+static int read_generation(struct store *store, const char *name, const char *label, bool scratch,
+                           struct reading **ret)
 {
     AUTO(reach_clear) struct reached reached = {.connection = -1};
     uint32_t generation = STAGE_LATEST;
@@ -214,7 +262,13 @@ int reach_read(struct store *store, const char *name, bool scratch, struct readi
     TRY(reached.is_stopped ? 0 : r);
 
     OWNED(reading) reading = reading_new(g_steal_pointer(&reached.txn), true);
-    if (reached.is_stopped) {
+    if (label) {
+        const struct savepoint *savepoint;
+
+        TRY(txn_find_savepoint(reading->txn->record, label, &savepoint));
+        generation = savepoint->generation;
+    }
+    if (reached.is_stopped && !label) {
         generation = STAGE_LATEST;
         TRY(copy_last_batch(reading));
     } else {
@@ -224,4 +278,14 @@ int reach_read(struct store *store, const char *name, bool scratch, struct readi
     TRY(reading_load(reading, generation, scratch));
     *ret = g_steal_pointer(&reading);
     return 0;
+}
+
+int reach_read(struct store *store, const char *name, bool scratch, struct reading **ret)
+{
+    return read_generation(store, name, NULL, scratch, ret);
+}
+
+int reach_read_at(struct store *store, const char *name, const char *label, struct reading **ret)
+{
+    return read_generation(store, name, label, false, ret);
 }

@@ -10,6 +10,12 @@
 /* Describes who is using the transaction, and returns -EBUSY. */
 int reach_refuse_busy(const struct record *record);
 
+/* Says that no job is running in the transaction NAME, and returns -ESRCH. */
+int reach_refuse_no_job(const char *name);
+
+/* Returns a connection to the server of NAME in the store at STORE, without opening that store. */
+int reach_job(const char *store, const char *name);
+
 /* Refuses a label that a savepoint cannot have. The client and the server both check. */
 int reach_check_label(const char *label);
 
@@ -33,6 +39,9 @@ int reach_open(struct reached *reached);
 
 /* Reads the workspace's part of a transaction, or its SCRATCH, as it is now, whoever serves it. */
 int reach_read(struct store *store, const char *name, bool scratch, struct reading **ret);
+
+/* The same for the workspace's part as it was at the savepoint LABEL, or is now if that is NULL. */
+int reach_read_at(struct store *store, const char *name, const char *label, struct reading **ret);
 
 /* Has the transaction's server, if it has one, write all that is staged so far. */
 int reach_sync(struct store *store, const char *name);

@@ -129,3 +129,13 @@ int ux_rpc_result(json_t *reply, json_t **ret)
     *ret = json_object_get(reply, "result");
     return 0;
 }
+
+int ux_rpc_call(int socket, const char *method, json_t *params, const int *fds, size_t count,
+                struct ux_rpc_message *reply, json_t **result)
+{
+    g_autoptr(json_t) request = ux_rpc_request(method, params);
+
+    TRY(ux_rpc_send(socket, request, fds, count));
+    TRY(ux_rpc_receive(socket, false, reply));
+    return ux_rpc_result(reply->json, result);
+}

@@ -23,7 +23,7 @@ enum {
 };
 
 struct ux_rpc_service {
-    struct ux_rpc_options options;
+    struct ux_rpc_options options, override;
     int listener;
     struct ux_loop_source source;
     GPtrArray *connections;
@@ -83,10 +83,21 @@ void ux_rpc_reply(struct ux_rpc_call *call, int code)
     ux_loop_watch(&connection->source, connection->fd, POLLIN);
 }
 
+/* Also gives CALL the context of the method. */
+static const struct ux_rpc_method *find_method(const struct ux_rpc_options *options,
+                                               const char *name, struct ux_rpc_call *call)
+{
+    call->context = options->context;
+    for (const struct ux_rpc_method *method = options->methods; method && method->name; method++)
+        if (strcmp(method->name, name) == 0)
+            return method;
+    return NULL;
+}
+
 static int dispatch(struct connection *connection)
 {
+    const struct ux_rpc_service *service = connection->service;
     struct ux_rpc_call *call = &connection->call;
-    const struct ux_rpc_method *method = connection->service->options.methods;
     const char *protocol, *name;
     json_int_t version;
 
@@ -101,9 +112,9 @@ static int dispatch(struct connection *connection)
                                    UX_RPC_VERSION, version),
                          UX_RPC_OTHER_RELEASE);
     connection->error_code = METHOD_NOT_FOUND;
-    while (method->name && strcmp(method->name, name) != 0)
-        method++;
-    if (!method->name)
+    const struct ux_rpc_method *method =
+        find_method(&service->override, name, call) ?: find_method(&service->options, name, call);
+    if (!method)
         return ux_remedy(ux_refuse(-EOPNOTSUPP, "the server does not know '%.80s'", name),
                          UX_RPC_OTHER_RELEASE);
     connection->error_code = SERVER_ERROR;
@@ -200,10 +211,17 @@ struct ux_rpc_service *ux_rpc_serve(struct ux_loop *loop, int listener,
 {
     struct ux_rpc_service *service = g_new(struct ux_rpc_service, 1);
 
-    *service = (struct ux_rpc_service){options, listener, {loop, on_connecting, service}};
+    *service = (struct ux_rpc_service){options, .listener = listener,
+                                       .source = {loop, on_connecting, service}};
     service->connections = ux_list_of(connection_free);
     ux_loop_watch(&service->source, listener, POLLIN);
     return service;
+}
+
+void ux_rpc_override(struct ux_rpc_service *service, const struct ux_rpc_method *methods,
+                     void *context)
+{
+    service->override = (struct ux_rpc_options){methods, context};
 }
 
 void ux_rpc_stop_listening(struct ux_rpc_service *service)

@@ -11,6 +11,7 @@
 
 #include "fuse/internal.h"
 #include "sys/xattrs.h"
+#include "ux/path.h"
 
 static const double FOREVER = 1e9, UNWATCHED = 1.0;
 
@@ -35,13 +36,21 @@ static uint64_t id_of(fuse_req_t request, fuse_ino_t inode)
 static int observed(fuse_req_t request, int r, fuse_ino_t inode, const char *name,
                     enum ux_touch touch)
 {
-    const struct session *session = session_of(request);
+    struct session *session = session_of(request);
     g_autofree char *path =
         session->observe && r >= 0 ? view_path(session->view, id_of(request, inode), name) : NULL;
 
     if (path)
         session->observe(session->observer, fuse_req_ctx(request)->pid, path, touch);
+    if (r >= 0)
+        guests_pass_on(session, id_of(request, inode), name, touch);
     return r;
+}
+
+/* Whether the request is a change that is only being announced: see announcer.c. */
+static bool is_announcement(fuse_req_t request)
+{
+    return announcer_is_helper(session_of(request), fuse_req_ctx(request)->pid);
 }
 
 static struct fuse_entry_param encode(fuse_req_t request, const struct view_node *node)
@@ -53,13 +62,16 @@ static struct fuse_entry_param encode(fuse_req_t request, const struct view_node
         .entry_timeout = node->name_unwatched ? UNWATCHED : FOREVER,
     };
 
-    if (node->name_uncached)
+    if (node->name_uncached || session_of(request)->host)
         entry.entry_timeout = 0;
+    if (session_of(request)->host)
+        entry.attr_timeout = 0;
     if (session_of(request)->single_id)
         entry.attr.st_uid = entry.attr.st_gid = 0;
     if (session_of(request)->shows_foreign_owner && S_ISDIR(entry.attr.st_mode)) {
         entry.attr.st_uid = geteuid() == 0 ? NOBODY : 0;
-        entry.attr.st_mode |= 0555; /* only the mount's owner gets this far */
+        entry.attr.st_mode |=
+            session_of(request)->host ? 0777 : 0555; /* only the mount's owner gets this far */
     }
     return entry;
 }
@@ -71,13 +83,15 @@ static void reply_status(fuse_req_t request, int r)
 
 static void reply_entry(fuse_req_t request, int r, const struct view_node *node)
 {
-    struct view *view = view_of(request); /* a reply frees the request */
+    struct session *session = session_of(request); /* a reply frees the request */
     struct fuse_entry_param entry = encode(request, node);
 
     if (r < 0)
         reply_status(request, r);
     else if (fuse_reply_entry(request, &entry) < 0)
-        view_forget(view, node->id, 1);
+        view_forget(session->view, node->id, 1);
+    else
+        guests_count_lookups(session, node->id, 1);
 }
 
 static void reply_attr(fuse_req_t request, int r, const struct view_node *node)
@@ -98,34 +112,54 @@ static void on_init(void *context, struct fuse_conn_info *connection)
                       FUSE_CAP_CACHE_SYMLINKS | FUSE_CAP_DONT_MASK | FUSE_CAP_ASYNC_DIO |
                       FUSE_CAP_SPLICE_WRITE | (session->single_id ? 0 : FUSE_CAP_POSIX_ACL);
 
+    if (session->host)
+        wanted = (wanted & ~FUSE_CAP_CACHE_SYMLINKS) | FUSE_CAP_AUTO_INVAL_DATA;
+
     /* This replaces libfuse's defaults. With ATOMIC_O_TRUNC and no OPEN, O_TRUNC would be lost. */
     connection->want = wanted & connection->capable;
     connection->max_write = READ_MAX;
 }
 
+/* A guest accepts, so that its kernel drops a file's pages at each open. */
 static void on_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
 {
-    reply_status(request, -ENOSYS);
+    if (session_of(request)->host)
+        fuse_reply_open(request, file);
+    else
+        reply_status(request, -ENOSYS);
 }
 
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
     struct view_node node = {0};
-    int r = view_lookup(view_of(request), id_of(request, parent), name, &node);
+    int r;
+
+    if (announcer_look_up(session_of(request), fuse_req_ctx(request)->pid, id_of(request, parent),
+                          name, &node, &r)) {
+        reply_entry(request, r, &node);
+        return;
+    }
+    r = view_lookup(view_of(request), id_of(request, parent), name, &node);
 
     reply_entry(request, r == -ENOENT ? 0 : r, &node); /* id 0 is cached as missing */
 }
 
+static void forget(fuse_req_t request, fuse_ino_t inode, uint64_t lookups)
+{
+    guests_count_lookups(session_of(request), id_of(request, inode), -(int64_t)lookups);
+    view_forget(view_of(request), id_of(request, inode), lookups);
+}
+
 static void on_forget(fuse_req_t request, fuse_ino_t inode, uint64_t lookups)
 {
-    view_forget(view_of(request), id_of(request, inode), lookups);
+    forget(request, inode, lookups);
     fuse_reply_none(request);
 }
 
 static void on_forget_multi(fuse_req_t request, size_t count, struct fuse_forget_data *forgets)
 {
     for (size_t i = 0; i < count; i++)
-        view_forget(view_of(request), id_of(request, forgets[i].ino), forgets[i].nlookup);
+        forget(request, forgets[i].ino, forgets[i].nlookup);
     fuse_reply_none(request);
 }
 
@@ -157,6 +191,14 @@ static void on_setattr(fuse_req_t request, fuse_ino_t inode, struct stat *to, in
                      (set & FUSE_SET_ATTR_ATIME ? ATTR_ATIME : 0) |
                      (set & FUSE_SET_ATTR_MTIME ? ATTR_MTIME : 0);
     struct view_node node = {0};
+    if (is_announcement(request)) {
+        reply_attr(
+            request,
+            announcer_answer(session_of(request), VIEW_CHANGED, id_of(request, inode), NULL, &node),
+            &node);
+        return;
+    }
+
     int r = view_set_attr(view_of(request), id_of(request, inode), &wanted, parts, &node);
 
     reply_attr(request, observed(request, r, inode, NULL, UX_TOUCH_CHANGED), &node);
@@ -176,6 +218,14 @@ static struct view_new owned_by_caller(fuse_req_t request, struct view_new new)
 static void create(fuse_req_t request, fuse_ino_t parent, const char *name, struct view_new new)
 {
     struct view_node node = {0};
+
+    if (is_announcement(request)) {
+        reply_entry(request,
+                    announcer_answer(session_of(request), VIEW_CREATED, id_of(request, parent),
+                                     name, &node),
+                    &node);
+        return;
+    }
 
     new = owned_by_caller(request, new);
     int r = view_create(view_of(request), id_of(request, parent), name, &new, &node);
@@ -208,18 +258,25 @@ static void on_link(fuse_req_t request, fuse_ino_t inode, fuse_ino_t parent, con
     reply_entry(request, observed(request, r, parent, name, UX_TOUCH_MADE), &node);
 }
 
+static void remove_name(fuse_req_t request, fuse_ino_t parent, const char *name, bool is_directory)
+{
+    const uint64_t id = id_of(request, parent);
+
+    reply_status(request,
+                 is_announcement(request)
+                     ? announcer_answer(session_of(request), VIEW_REMOVED, id, name, NULL)
+                     : observed(request, view_remove(view_of(request), id, name, is_directory),
+                                parent, name, UX_TOUCH_REMOVED));
+}
+
 static void on_unlink(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
-    int r = view_remove(view_of(request), id_of(request, parent), name, false);
-
-    reply_status(request, observed(request, r, parent, name, UX_TOUCH_REMOVED));
+    remove_name(request, parent, name, false);
 }
 
 static void on_rmdir(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
-    int r = view_remove(view_of(request), id_of(request, parent), name, true);
-
-    reply_status(request, observed(request, r, parent, name, UX_TOUCH_REMOVED));
+    remove_name(request, parent, name, true);
 }
 
 static void on_rename(fuse_req_t request, fuse_ino_t parent, const char *name,
@@ -237,6 +294,13 @@ static void on_readlink(fuse_req_t request, fuse_ino_t inode)
 {
     g_autofree char *target = NULL;
     int r = view_read_link(view_of(request), id_of(request, inode), &target);
+    const struct session *session = session_of(request);
+    const char *inside =
+        r == 0 && session->host && *target == '/' ? ux_path_below(target, session->top) : NULL;
+
+    /* On a guest's mount, the workspace's own path would lead out of the view. */
+    if (inside)
+        ux_replace(&target, g_build_filename(session->mountpoint, inside, NULL));
 
     if (r < 0)
         reply_status(request, r);
@@ -248,8 +312,9 @@ static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t off
                     struct fuse_file_info *file)
 {
     struct view_extent extent = {0};
-    int r = view_read(view_of(request), id_of(request, inode), fuse_req_ctx(request)->pid, size,
-                      offset, &extent);
+    int r = view_read(view_of(request), id_of(request, inode),
+                      session_of(request)->host ? 0 : fuse_req_ctx(request)->pid, size, offset,
+                      &extent);
     struct fuse_bufvec spliced = {
         .count = 1,
         .buf = {{.size = extent.size,
@@ -272,6 +337,9 @@ static void on_write(fuse_req_t request, fuse_ino_t inode, const char *data, siz
                      off_t offset, struct fuse_file_info *file)
 {
     const struct view_position position = {offset, file->flags & O_APPEND && !file->writepage};
+    if (file->writepage && session_of(request)->mapped)
+        g_hash_table_add(session_of(request)->mapped, GSIZE_TO_POINTER(id_of(request, inode)));
+
     int r = view_write(view_of(request), id_of(request, inode), data, size, position);
 
     if (observed(request, r, inode, NULL, UX_TOUCH_CHANGED) >= 0) {
@@ -279,7 +347,7 @@ static void on_write(fuse_req_t request, fuse_ino_t inode, const char *data, siz
         return;
     }
     if (view_note_failed_write(view_of(request), id_of(request, inode), offset, file->writepage))
-        notifier_await(session_of(request));
+        notifier_await(session_of(request)->host ?: session_of(request));
     reply_status(request, r);
 }
 
@@ -328,6 +396,7 @@ static bool emit(void *context, const char *name, const struct view_node *node, 
                                          name, &entry, (off_t)offset);
 
     listing->used += size <= room ? size : 0;
+    guests_count_lookups(session_of(listing->request), node->id, size <= room);
     return size <= room;
 }
 

@@ -37,6 +37,25 @@ struct notifier {
     int stop;
 };
 
+/* See announcer.c. The view's lock guards all that is not atomic or says otherwise. */
+struct announcer {
+    GThread *thread;    /* starts with the first event */
+    GMutex talking;     /* held from a packet until its answer; guards `mountpoint` */
+    _Atomic int socket; /* to the helper, or -1 */
+    char *mountpoint;   /* for which to start a helper when one is needed, or NULL */
+    int wake;           /* an eventfd */
+    bool is_stopping;
+    _Atomic bool is_busy;
+
+    GQueue queue;       /* of struct announcement */
+    GHashTable *queued; /* path -> its latest announcement in the queue */
+    GPtrArray *batch;   /* those that the helper has now, or NULL */
+    char *secret;
+
+    pid_t helper;                 /* while it has a batch, and has shown that it knows the secret */
+    struct announcement *current; /* what its next call is for, or NULL */
+};
+
 /*
  * Lock order: notifier.sending, then the view's lock. A worker holds the view's lock around every
  * handler.
@@ -45,13 +64,26 @@ struct session {
     struct fuse_session *fuse;
     struct view *view;
     uint64_t root;
-    bool single_id, shows_foreign_owner;
+    bool single_id, shows_foreign_owner, is_stopped;
+    char *top; /* the path that the root stands for */
+
+    /* For a guest: the session whose view it shares, its mount point, and its lookups by node id.
+     */
+    struct session *host;
+    char *mountpoint;
+    GHashTable *lookups;
+
+    /* Under the view's lock: */
+    GPtrArray *guests;
+    const struct session *changer; /* the session whose own change is being passed on, or NULL */
+    GHashTable *mapped; /* the ids that mappings were written to, while those are flushed */
     int ended;
     ux_change_observer *observe; /* or NULL */
     void *observer;
     _Atomic uint64_t requests;
     struct pool pool;
     struct notifier notifier;
+    struct announcer announcer;
 };
 
 /* handlers.c */
@@ -67,6 +99,37 @@ void notifier_stop(struct session *session);
  * For a handler: releases the view's lock until the queued notices are sent, or for half a second.
  */
 void notifier_await(struct session *session);
+
+/* Has the kernel drop NAME in the directory ID or, with no NAME, that node. View lock not held. */
+void notifier_send(struct session *session, uint64_t id, const char *name);
+
+/* announcer.c. Unless a function says otherwise, the view's lock is held. */
+int announcer_open(struct session *session, const char *mountpoint);
+void announcer_stop(struct session *session); /* view lock not held */
+void announcer_close(struct session *session);
+void announcer_add(struct session *session, const struct view_event *event);
+
+/* Has the helper write back mapped pages, and returns whether it did. View lock not held. */
+bool announcer_sync(struct session *session);
+
+/*
+ * For the handlers. If the lookup is the helper's, the first returns true and gives its *RESULT and
+ * NODE. The second says whether a change by PID is the helper's, and must not be made. The third
+ * gives the result of such a change: to the node ID, or to NAME in that directory.
+ */
+bool announcer_look_up(struct session *session, pid_t pid, uint64_t parent, const char *name,
+                       struct view_node *node, int *result);
+bool announcer_is_helper(const struct session *session, pid_t pid);
+int announcer_answer(struct session *session, enum view_event_kind kind, uint64_t id,
+                     const char *name, struct view_node *node);
+
+/* guests.c: passes on a change that SESSION has made to ID, or to NAME in it, to the other
+ * sessions. */
+void guests_pass_on(struct session *session, uint64_t id, const char *name, enum ux_touch touch);
+void guests_on_event(void *host, const struct view_event *event);
+void guests_count_lookups(struct session *session, uint64_t id, int64_t count);
+void guests_join(struct session *guest);
+void guests_leave(struct session *guest);
 
 static inline fuse_ino_t session_inode(const struct session *session, uint64_t id)
 {

@@ -2,6 +2,8 @@
 module = {
     'public': ['session.h'],
     'sources': files(
+        'announcer.c',
+        'guests.c',
         'handlers.c',
         'notifier.c',
         'session.c',

@@ -50,6 +50,11 @@ static void send_notice(struct session *session, struct view_notice notice)
     view_unlock(session->view);
 }
 
+void notifier_send(struct session *session, uint64_t id, const char *name)
+{
+    send_notice(session, (struct view_notice){id, (char *)name, RETRIES});
+}
+
 /* Sends the view's queued notices. Returns whether some are left to try again. */
 static bool send_notices(struct session *session)
 {

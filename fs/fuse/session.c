@@ -51,22 +51,76 @@ static int create(struct session *session, const struct session_options *options
     return 0;
 }
 
+/* TARGET is MOUNTPOINT or, if that is NULL, the path of a descriptor. */
+static int attach(struct session *session, const char *mountpoint, const char *target)
+{
+    *last_log = '\0';
+    if (fuse_session_mount(session->fuse, target) == 0)
+        return 0;
+    return ux_remedy(ux_refuse(-EIO, "cannot mount on %s%s%s", mountpoint ?: "/",
+                               *last_log ? ": " : "", last_log),
+                     "use a mount point that you own; `uxfs doctor` checks the rest");
+}
+
 static int start(struct session *session, const struct session_options *options)
 {
+    const int announced = announcer_open(session, options->mountpoint);
     AUTO_FD given = options->mountpoint ? -1 : options->fd;
     g_autofree char *descriptor = g_strdup_printf("/dev/fd/%d", given);
 
     session->ended = TRY_AS(SYS(eventfd(0, EFD_CLOEXEC)), "cannot start FUSE");
     TRY(create(session, options));
-    *last_log = '\0';
-    if (fuse_session_mount(session->fuse, options->mountpoint ?: descriptor) < 0)
-        return ux_remedy(ux_refuse(-EIO, "cannot mount on %s%s%s", options->mountpoint ?: "/",
-                                   *last_log ? ": " : "", last_log),
-                         "use a mount point that you own; `uxfs doctor` checks the rest");
+    TRY(attach(session, options->mountpoint, options->mountpoint ?: descriptor));
     fd_take(&given);
     fcntl(fuse_session_fd(session->fuse), F_SETFL, O_NONBLOCK);
-    TRY_AS(workers_start(session), "cannot start FUSE");
-    return TRY_AS(notifier_start(session), "cannot start FUSE");
+    TRY_AS(announced, "cannot start FUSE");
+
+    view_lock(session->view);
+    session->top = view_path(session->view, session->root, NULL);
+    if (session->host)
+        guests_join(session);
+    else
+        view_listen(session->view, guests_on_event, session);
+    view_unlock(session->view);
+
+    TRY_AS(session->host ? 0 : notifier_start(session), "cannot start FUSE");
+    return TRY_AS(workers_start(session), "cannot start FUSE");
+}
+
+int session_mount(const struct session_options *options)
+{
+    struct session session = {0};
+
+    TRY(create(&session, options));
+    const int r = attach(&session, options->mountpoint, options->mountpoint)
+                      ?: TRY_AS(SYS(fcntl(fuse_session_fd(session.fuse), F_DUPFD_CLOEXEC, 0)),
+                                "cannot start FUSE");
+    fuse_session_destroy(session.fuse);
+    return r;
+}
+
+/* Each round finds the files whose pages were still on their way, and waits for those. */
+void session_flush_mappings(struct session *session)
+{
+    g_autoptr(GHashTable) flushed = g_hash_table_new(NULL, NULL);
+
+    for (bool has_more = true; has_more;) {
+        g_autoptr(GHashTable) mapped = g_hash_table_new(NULL, NULL);
+
+        view_lock(session->view);
+        session->mapped = mapped;
+        view_unlock(session->view);
+        const bool has_synced = announcer_sync(session);
+        view_lock(session->view);
+        session->mapped = NULL;
+        view_unlock(session->view);
+
+        has_more = false;
+        EACH_VALUE (void, id, mapped) {
+            has_more |= g_hash_table_add(flushed, id) && has_synced;
+            notifier_send(session, GPOINTER_TO_SIZE(id), NULL);
+        }
+    }
 }
 
 int session_open(const struct session_options *options, struct session **ret)
@@ -78,6 +132,9 @@ int session_open(const struct session_options *options, struct session **ret)
         .root = options->root,
         .single_id = options->single_id,
         .shows_foreign_owner = options->shows_foreign_owner,
+        .host = options->host,
+        .mountpoint = g_strdup(options->guest_mountpoint),
+        .guests = g_ptr_array_new(),
         .ended = -1,
     };
 
@@ -110,9 +167,21 @@ uint64_t session_requests(const struct session *session)
 
 void session_stop(struct session *session)
 {
-    /* The notifier stops first, since a notice may be waiting for a worker to serve a request. */
+    if (session->is_stopped)
+        return;
+    session->is_stopped = true;
+
+    /* The workers stop last, since the others may be waiting for one to serve a request. */
+    announcer_stop(session);
     notifier_stop(session);
     workers_stop(session);
+
+    view_lock(session->view);
+    if (session->host)
+        guests_leave(session);
+    else
+        view_listen(session->view, NULL, NULL);
+    view_unlock(session->view);
 }
 
 void session_close(struct session *session)
@@ -125,6 +194,10 @@ void session_close(struct session *session)
         fuse_session_destroy(session->fuse);
     }
     fd_close(&session->ended);
+    announcer_close(session);
+    g_ptr_array_unref(session->guests);
+    g_free(session->mountpoint);
+    g_free(session->top);
     g_free(session);
 }
 

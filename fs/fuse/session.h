@@ -13,6 +13,10 @@ struct session_options {
     bool shows_foreign_owner; /* directories show as another user's, so that git obeys no setting in
                                  them */
 
+    /* For a second mount of a view, see guests.c: the first, and where the second is. Else NULL. */
+    struct session *host;
+    const char *guest_mountpoint;
+
     /* Either the /dev/fuse descriptor of a mount that the caller made, which the session takes, */
     int fd;
     /* or, if MOUNTPOINT is set, the details of a mount for the session to make. */
@@ -24,6 +28,25 @@ int session_check_device(void);
 
 /* Starts serving, on threads of its own. */
 int session_open(const struct session_options *options, struct session **ret);
+
+/* Only mounts, as OPTIONS say, and returns the descriptor for a session of another process. */
+int session_mount(const struct session_options *options);
+
+/* Takes SOCKET, to the helper of ux/announce.h. A session that has mounted starts one by itself. */
+void session_set_helper(struct session *session, int socket);
+
+/* background_enable() for that helper. */
+void session_enable_helper(char **argv);
+
+/* Waits a little for the helper to finish, since the view is busy until then. View lock not held.
+ */
+void session_await_events(struct session *session);
+
+/*
+ * Has the kernel write back what programs changed through mappings, by way of the helper, unless
+ * that is stuck. View lock not held.
+ */
+void session_flush_mappings(struct session *session);
 
 /* Readable once the kernel has ended the session, as it does on unmount. */
 int session_ended_fd(const struct session *session);

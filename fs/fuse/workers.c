@@ -57,6 +57,7 @@ static void *run_worker(void *context)
     struct session *session = worker->session;
     struct fuse_buf request = {0};
 
+    view_set_guest(session->host != NULL);
     while (receive(session, &request)) {
         session->requests++;
         if (session->pool.monitor_sleeps && atomic_exchange(&session->pool.monitor_sleeps, false))

@@ -94,3 +94,6 @@ int history_check_revision(struct store *store, uint64_t revision);
 
 /* Returns whether `uxfs snapshot` made REVISION. */
 int history_is_snapshot(struct store *store, uint64_t revision);
+
+/* mount.c: the workspace as it was at REVISION, without the files that history lacks. */
+int history_open_tree(struct store *store, uint64_t revision, struct source_tree **ret);

@@ -2,6 +2,7 @@
 module = {
     'public': [],
     'sources': files(
+        'between.c',
         'compare.c',
         'edits.c',
         'match.c',

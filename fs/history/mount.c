@@ -264,23 +264,39 @@ static int fill(struct mounted *mounted, struct store *store, bool skips_missing
     return add_gitdir(mounted);
 }
 
+/* Takes COVERED. */
+static int open_tree(struct store *store, uint64_t revision, bool skips_missing, int covered,
+                     struct source_tree **ret)
+{
+    struct mounted *mounted =
+        NEW(mounted, {find, list, read_link, read_xattrs, open_file, free_mounted},
+            .revision = revision, .inodes = tree_entry_table_new(g_free),
+            .absent = ux_table_new(NULL), .last_fd = -1, .covered = covered);
+
+    g_mutex_init(&mounted->lock);
+    const int r = fill(mounted, store, skips_missing);
+    if (r < 0)
+        free_mounted(&mounted->base);
+    else
+        *ret = &mounted->base;
+    return r;
+}
+
+int history_open_tree(struct store *store, uint64_t revision, struct source_tree **ret)
+{
+    return open_tree(store, revision, true, -1, ret);
+}
+
 int ux_history_mount(struct ux_workspace *workspace, uint64_t revision,
                      const struct ux_server_options *given, bool skips_missing,
                      struct ux_server **ret)
 {
     g_autofree char *name = g_strdup_printf("r%" PRIu64, revision);
-    struct mounted *mounted = NEW(
-        mounted, {find, list, read_link, read_xattrs, open_file, free_mounted},
-        .revision = revision, .inodes = tree_entry_table_new(g_free), .absent = ux_table_new(NULL),
-        .last_fd = -1, .covered = open(given->mountpoint, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    const int covered = open(given->mountpoint, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct source_tree *tree;
 
-    if (mounted->covered >= 0)
-        flock(mounted->covered, LOCK_SH | LOCK_NB);
-    g_mutex_init(&mounted->lock);
-
-    const int r = fill(mounted, workspace->store, skips_missing);
-    if (r == 0)
-        return server_open_past(workspace, name, &mounted->base, given, ret);
-    free_mounted(&mounted->base);
-    return r;
+    if (covered >= 0)
+        flock(covered, LOCK_SH | LOCK_NB);
+    TRY(open_tree(workspace->store, revision, skips_missing, covered, &tree));
+    return server_open_past(workspace, name, tree, given, ret);
 }

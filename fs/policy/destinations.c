@@ -271,3 +271,11 @@ enum admission destinations_admit(GPtrArray *rules, const char *name, struct add
         return ADMISSION_NO_RULE;
     return kind == ADDRESS_PUBLIC || exact ? ADMISSION_ALLOWED : ADMISSION_GUARDED;
 }
+
+struct net_rule *destinations_copy(const struct net_rule *rule)
+{
+    struct net_rule *copy = g_memdup2(rule, sizeof *rule);
+
+    copy->name = g_strdup(rule->name);
+    return copy;
+}

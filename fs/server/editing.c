@@ -139,7 +139,7 @@ static int edit(struct editor editor)
     txn_edit_clear(&editor.edit);
     if (r == 0 && editor.renews)
         ux_warn_if(release_bases(server));
-    session_catch_up(server->session);
+    server_settle_caches(server);
     return r;
 }
 

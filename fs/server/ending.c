@@ -32,6 +32,7 @@ int ux_server_save(struct ux_server *server)
     ux_loop_remove(&server->unmounted);
     if (server->control)
         ux_rpc_stop_listening(server->control);
+    g_clear_pointer(&server->guests, g_ptr_array_unref);
     if (server->session) {
         if (server_has_mountpoint(server) && txn_is_mounted(server->store, server->txn->record))
             server_flush_mappings(server);

@@ -2,17 +2,20 @@
 module = {
     'public': ['past.h'],
     'sources': files(
+        'editing.c',
         'ending.c',
         'follower.c',
         'gitdir.c',
+        'guests.c',
         'host_actions.c',
+        'inside.c',
         'methods.c',
         'open.c',
         'past.c',
         'policy.c',
-        'editing.c',
         'savepoint.c',
         'server.c',
         'trial.c',
+        'widening.c',
     ),
 }

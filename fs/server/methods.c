@@ -22,7 +22,10 @@ static int on_seal(struct ux_rpc_call *call)
     const struct record *record = server->txn->record;
     uint32_t generation;
 
-    if (!server_has_mountpoint(server)) /* a client does that itself for a mount */
+    if (server_has_mountpoint(server))
+        server_settle_caches(
+            server); /* the client has flushed the mappings, and may unmount next */
+    else
         server_flush_mappings(server);
     view_lock(server->view);
     const int r = server_seal(server, &generation);
@@ -111,45 +114,67 @@ static int on_abort(struct ux_rpc_call *call)
     return 0;
 }
 
-/* Only a transaction that is not served can gain extra directories. */
+/* Only a transaction that is not served can gain extra directories, or lose them. */
 static int on_widen(struct ux_rpc_call *call)
 {
     const struct ux_server *server = call->context;
-    return reach_refuse_busy(server->txn->record);
+    struct record *record = server->txn->record;
+    g_autoptr(GPtrArray) given_up = g_ptr_array_new_null_terminated(1, NULL, true);
+    bool has_extras = json_is_true(json_object_get(call->params, "extras"));
+
+    EACH_JSON (each, json_object_get(call->params, "given_up")) {
+        const char *path = ux_json_get_bytes(each, "path") ?: "";
+
+        has_extras |= g_strv_contains((const char *const *)record->extras, path);
+        g_ptr_array_add(given_up, (char *)path);
+    }
+    if (has_extras || server_has_mountpoint(server)) {
+        reach_refuse_busy(record);
+        return server_has_mountpoint(server)
+                   ? -EBUSY
+                   : ux_remedy(
+                         -EBUSY,
+                         "a running job cannot gain a directory; end it with `uxfs stop %s` first",
+                         record->name);
+    }
+
+    STORE_LOCK(server->store);
+    record_add_to_list(&record->given_up, (char **)given_up->pdata);
+    return record_put(server->store, record);
 }
 
-void ux_server_take_answers(struct ux_server *server, ux_answer_taker *take, void *context)
-{
-    server->take_answer = take;
-    server->taker = context;
-}
-
-/* On the loop's thread, to which a job's questions belong. */
-static void deliver_answer(struct ux_rpc_call *call)
+/* A job's supervisor has methods of its own with these names. */
+static int refuse_without_job(struct ux_rpc_call *call)
 {
     const struct ux_server *server = call->context;
-    const struct ux_answer answer = {json_is_true(json_object_get(call->params, "yes")),
-                                     ux_json_get_bytes(call->params, "by"),
-                                     ux_json_get_bytes(call->params, "destination")};
-    g_autofree char *question = NULL;
-    const int r = server->take_answer ? server->take_answer(server->taker, &answer, &question) : 0;
 
-    ux_json_set_bytes(call->result, "question", question);
-    ux_rpc_reply(call, r);
+    return reach_refuse_no_job(server->txn->record->name);
 }
 
-static int on_answer(struct ux_rpc_call *call)
+void ux_server_add_methods(struct ux_server *server, const struct ux_rpc_method *methods,
+                           void *context)
 {
-    call->resume = deliver_answer;
-    return 0;
+    if (server->control)
+        ux_rpc_override(server->control, methods, context);
 }
 
 static const struct ux_rpc_method methods[] = {
-    {"seal", on_seal},     {"savepoint", on_savepoint},
-    {"rewind", on_rewind}, {"commit", on_commit},
-    {"abort", on_abort},   {"widen", on_widen},
-    {"answer", on_answer}, {"update", on_update},
-    {"fork", on_fork},     {0},
+    {"seal", on_seal},
+    {"savepoint", on_savepoint},
+    {"rewind", on_rewind},
+    {"fork", on_fork},
+    {"update", on_update},
+    {"commit", on_commit},
+    {"abort", on_abort},
+    {"widen", on_widen},
+    {"attach", server_on_attach},
+    {"describe", refuse_without_job},
+    {"exec", refuse_without_job},
+    {"stop", refuse_without_job},
+    {"allow", refuse_without_job},
+    {"publish", refuse_without_job},
+    {"answer", refuse_without_job},
+    {0},
 };
 
 int server_listen(struct ux_server *server)

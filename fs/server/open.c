@@ -12,25 +12,6 @@
 #include "txn/unstage.h"
 #include "ux/mask.h"
 
-static int check_mountpoint(const struct store *store, const char *mountpoint)
-{
-    const char *hidden = ux_path_below(store->workspace, mountpoint) ? store->workspace
-                         : ux_path_below(store->path, mountpoint)    ? store->path
-                                                                     : NULL;
-    g_autoptr(GHashTable) mounts = NULL;
-
-    if (hidden)
-        return ux_remedy(ux_refuse(-EINVAL, "a view on %s would hide %s", mountpoint, hidden),
-                         "mount it on another directory, or use uxrun, which shows a job the view "
-                         "at the workspace's own path");
-    TRY(mounts_read(&mounts));
-    const struct mount *mount = mounts_containing(mounts, mountpoint);
-    if (mount && strcmp(mount->type, VIEW_FILESYSTEM) == 0)
-        return ux_remedy(ux_refuse(-EBUSY, "a view is already mounted on %s", mount->path),
-                         "unmount it with `uxfs unmount`, or name another mount point");
-    return session_check_device();
-}
-
 static void describe_run(struct record *record, const struct ux_server_options *options)
 {
     struct ux_requirements requirements = options->requirements;
@@ -210,7 +191,7 @@ int server_new(struct ux_workspace *workspace, enum server_mode mode,
     if (options->name)
         TRY(record_check_name(options->name));
     if (options->mountpoint)
-        TRY(check_mountpoint(workspace->store, options->mountpoint));
+        TRY(server_check_mountpoint(workspace->store, options->mountpoint));
     TRY(ux_loop_new(&loop));
     *ret = NEW(ux_server, mode, workspace->store, .loop = loop,
                .unmounted = {loop, on_unmounted, loop});

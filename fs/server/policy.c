@@ -7,9 +7,10 @@
 #include "store/marks.h"
 #include "txn/approval.h"
 
-static int confine(struct txn *txn, const struct ux_server_options *options)
+static int confine(struct ux_server *server, const struct ux_server_options *options)
 {
-    struct ux_needs needs = options->needs;
+    struct ux_needs needs = server->needs = options->needs;
+    struct txn *txn = server->txn;
 
     needs.scratch = txn->record->given_up;
     ux_policy_confine(txn->policy, &needs);
@@ -32,7 +33,7 @@ int server_attach_policy(struct ux_server *server, const struct ux_server_option
     if (options->policy_source && policy_source_has_file(options->policy_source))
         TRY(policy_check_paths(server->txn->policy));
     if (!server_has_mountpoint(server))
-        TRY(confine(server->txn, options));
+        TRY(confine(server, options));
     server->txn->audit = audit_new_writer(server->store, record);
     return 0;
 }
@@ -63,8 +64,9 @@ struct ux_audit *ux_server_audit(const struct ux_server *server)
     return server->txn->audit;
 }
 
-void ux_server_see_processes(struct ux_server *server, int directory)
+void ux_server_join_init(struct ux_server *server, int directory, int announcer)
 {
+    session_set_helper(server->session, announcer);
     view_lock(server->view);
     view_set_proc_directory(server->view, directory);
     view_unlock(server->view);

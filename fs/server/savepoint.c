@@ -8,7 +8,7 @@ enum {
         1000 /* each keeps old versions of files, which no limit of the job's counts */
 };
 
-static int seal_now(struct ux_server *server, uint32_t *ret)
+int server_seal_now(struct ux_server *server, uint32_t *ret)
 {
     server_flush_mappings(server);
     view_lock(server->view);
@@ -46,7 +46,7 @@ int ux_server_add_savepoint(struct ux_server *server, const char *label, bool is
         return ux_remedy(ux_refuse(-EROFS, "a trial or a check has no savepoints"),
                          "make one in the transaction itself");
     TRY(is_jobs ? check_job_may_add(server->txn->record, label) : 0);
-    TRY(seal_now(server, &generation));
+    TRY(server_seal_now(server, &generation));
 
     /* After a failure the savepoint is still in memory, and may be written later. */
     TRY(txn_add_savepoint(server->txn, label, generation, is_jobs));
@@ -71,7 +71,7 @@ int server_fork(struct ux_server *server, const char *label, const char *name)
         TRY(txn_find_savepoint(server->txn->record, label, &from));
         return fork_generation(server->txn, from->generation, from, name);
     }
-    TRY(seal_now(server, &generation));
+    TRY(server_seal_now(server, &generation));
     const int r = fork_generation(server->txn, generation, NULL, name);
     txn_unpin(server->txn, generation);
     return r;

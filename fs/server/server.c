@@ -1,6 +1,27 @@
 /* What all parts of a server share: its base, copying a stage, sealing its view, and closing it. */
 #include "server/server.h"
+#include "sys/mounts.h"
 #include "ux/rpc.h"
+
+int server_check_mountpoint(const struct store *store, const char *mountpoint)
+{
+    const char *hidden = ux_path_below(store->workspace, mountpoint) ? store->workspace
+                         : ux_path_below(store->path, mountpoint)    ? store->path
+                                                                     : NULL;
+    g_autoptr(GHashTable) mounts = NULL;
+
+    if (hidden)
+        return ux_remedy(ux_refuse(-EINVAL, "a view on %s would hide %s", mountpoint, hidden),
+                         "mount it on another directory, or use uxrun, which shows a job the view "
+                         "at the workspace's own path");
+    TRY(mounts_read(&mounts));
+
+    const struct mount *mount = mounts_containing(mounts, mountpoint);
+    if (mount && strcmp(mount->type, VIEW_FILESYSTEM) == 0)
+        return ux_remedy(ux_refuse(-EBUSY, "a view is already mounted on %s", mount->path),
+                         "unmount it with `uxfs unmount`, or name another mount point");
+    return session_check_device();
+}
 
 int server_open_base(const struct txn *txn, const struct ux_server_options *job, struct base **ret)
 {
@@ -107,8 +128,19 @@ bool ux_server_has_staged(struct ux_server *server, const char *path)
     return staged;
 }
 
+void server_settle_caches(struct ux_server *server)
+{
+    session_catch_up(server->session);
+    if (server_has_mountpoint(server))
+        session_await_events(server->session);
+}
+
 void server_flush_mappings(struct ux_server *server)
 {
+    if (!server_has_mountpoint(server)) {
+        session_flush_mappings(server->session);
+        return;
+    }
     view_lock(server->view);
     view_notice_files(server->view);
     view_unlock(server->view);
@@ -133,6 +165,7 @@ void ux_server_close(struct ux_server *server)
 {
     ux_loop_remove(&server->unmounted);
     ux_loop_remove(&server->refresh);
+    g_clear_pointer(&server->guests, g_ptr_array_unref);
     if (server->session)
         session_stop(server->session);
     view_close(server->view);
@@ -140,6 +173,7 @@ void ux_server_close(struct ux_server *server)
     g_clear_pointer(&server->control, ux_rpc_close);
     txn_free(server->txn);
     reading_free(server->original);
+    g_clear_pointer(&server->old_policies, g_ptr_array_unref);
     record_free(server->before);
     ux_missed_clear(&server->missed);
     if (server->past)

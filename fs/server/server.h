@@ -36,8 +36,10 @@ struct ux_server {
     struct ux_rpc_service *control; /* NULL for a copy, and once the server has stopped */
     struct ux_loop_source unmounted;
     struct ux_loop_source refresh; /* a follower's timer */
-    ux_answer_taker *take_answer;
-    void *taker;
+    GPtrArray *guests;             /* the sessions of a job's view on the host, or NULL */
+    struct ux_needs needs;         /* of a job */
+    GPtrArray
+        *old_policies; /* that a wider one has replaced, and that others still borrow; or NULL */
 
     struct follower_position seen;
     struct savepoint start; /* where the transaction was before this run */
@@ -60,6 +62,8 @@ static inline bool server_has_mountpoint(const struct ux_server *server)
 {
     return server->mode != SERVER_JOB && server->mode != SERVER_TRIAL;
 }
+
+int server_check_mountpoint(const struct store *store, const char *mountpoint);
 
 /* Checks the options, and makes a server that has no transaction yet. */
 int server_new(struct ux_workspace *workspace, enum server_mode mode,
@@ -84,8 +88,17 @@ int server_listen(struct ux_server *server);
 /* Seals a generation, and pins it. The caller holds the view's lock. */
 int server_seal(struct ux_server *server, uint32_t *ret);
 
+/* The same for a caller that does not hold the lock. Mapped pages are written back first. */
+int server_seal_now(struct ux_server *server, uint32_t *ret);
+
 /* Has the kernel write back what programs changed through mappings, while the view still serves. */
 void server_flush_mappings(struct ux_server *server);
+
+/* Returns once the kernel has all notices so far, and no announcement keeps a mount busy. */
+void server_settle_caches(struct ux_server *server);
+
+/* guests.c: the method by which `uxfs mount --write` has a job's view served on the host. */
+int server_on_attach(struct ux_rpc_call *call);
 
 /* Records the workspace's external git directory in the transaction, if that has none yet. */
 void server_adopt_gitdir(struct ux_server *server);

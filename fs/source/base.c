@@ -220,6 +220,12 @@ void base_show_tree(struct base *base, struct source_tree *tree)
     source->frozen = true;
 }
 
+void base_expose(struct base *base, const char *path)
+{
+    g_ptr_array_add(base->exposed, g_strdup(path));
+    g_hash_table_remove_all(base->directories);
+}
+
 GPtrArray *base_attached(const struct base *base)
 {
     return base->remotes;

@@ -87,6 +87,9 @@ bool base_needs_renewal(const struct base *base, const struct base_renewal *rene
 /* Changes BASE in place, so that its sources stay valid. No other thread may be using those. */
 int base_renew(struct base *base, const struct base_renewal *renewal);
 
+/* Adds PATH to the exposed paths. */
+void base_expose(struct base *base, const char *path);
+
 GPtrArray *base_attached(const struct base *base); /* the remotes' sources; borrowed */
 
 GPtrArray *base_layers(const struct base *base);

@@ -15,6 +15,7 @@ module = {
     ],
     'sources': files(
         'acl.c',
+        'announce.c',
         'attr.c',
         'background.c',
         'containers.c',

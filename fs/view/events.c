@@ -60,3 +60,46 @@ void events_add_change(struct view *view, const struct node *node)
     for (const struct entry *entry = node->names; entry && !node->directory; entry = entry->alias)
         events_add(view, VIEW_CHANGED, entry->parent, entry->name, false);
 }
+
+void view_report_change(struct view *view, enum view_event_kind kind, uint64_t id, const char *name,
+                        bool is_unseen)
+{
+    struct node *node = node_find(view, id);
+    const struct entry *entry = node && name ? view_entry_find(node, name) : NULL;
+
+    if (!node)
+        return;
+    if (name)
+        events_add(view, kind, node, name, entry && entry->node && entry->node->directory);
+    else
+        events_add_change(view, node);
+    if (!is_unseen)
+        return;
+    node->was_resized = true;
+    notices_queue(view, node, NULL);
+    if (name)
+        notices_queue(view, node, name);
+    if (entry && entry->node)
+        notices_queue(view, entry->node, NULL);
+}
+
+void view_find_ghost(struct view *view, uint64_t old, bool is_directory, struct view_node *ret)
+{
+    const struct attr made = {
+        .mode = (is_directory ? S_IFDIR : S_IFREG) | 0700, .uid = geteuid(), .gid = getegid()};
+    struct node *node = node_find(view, old);
+
+    if (!node || node->names || node_is_root(node) || (node->directory != NULL) != is_directory) {
+        node = node_new(view, view->next_id++, &made);
+        node->stale = true;
+    }
+    node_count_lookup(node);
+    *ret = (struct view_node){node->id,
+                              {.st_ino = node->number,
+                               .st_mode = node->attr.mode,
+                               .st_nlink = 1,
+                               .st_uid = node->attr.uid,
+                               .st_gid = node->attr.gid,
+                               .st_size = (off_t)node->attr.size},
+                              .unwatched = true};
+}

@@ -145,6 +145,16 @@ static int clear_name(void *context, uint64_t parent, const char *name, uint64_t
     return 0;
 }
 
+/* The hard links that NODE has in the base lead to it only while it comes from there. */
+static void clear_clean_names(struct mover *mover, struct node *node)
+{
+    for (struct entry *entry = node->names, *next; entry && !node_is_root(node); entry = next) {
+        next = entry->alias;
+        if (!entry->staged)
+            clear_entry(mover, entry);
+    }
+}
+
 /* After DIRECTORY has got another origin, or none: finds its clean entries there. */
 static void rehome(struct mover *mover, struct node *directory)
 {
@@ -242,6 +252,7 @@ static void begin_leaving(struct mover *mover, uint64_t id, const struct attr *a
             erase_rows(mover->view, id);
         return;
     }
+    clear_clean_names(mover, node);
     g_hash_table_add(mover->leavers, g_memdup2(&leaver, sizeof leaver));
     if (node->staged->origin)
         g_hash_table_insert(mover->homes, g_strdup(node->staged->origin), node);
@@ -263,8 +274,9 @@ static int follow_node(void *context, uint64_t id, const struct attr *attr, stru
     if (!node)
         return view_load_node(mover->view, node_new(mover->view, id, attr), staged);
 
-    while (node->directory && !node->staged && node->names && !node_is_root(node))
-        clear_entry(mover, node->names);
+    if (node->directory || !staged->origin ||
+        !attr_same_inode(&staged->base, node->staged ? &node->staged->base : &node->attr))
+        clear_clean_names(mover, node);
     return reload_node(mover, node, attr, staged);
 }
 

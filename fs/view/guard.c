@@ -65,9 +65,17 @@ static struct finding judge(struct view *view, const struct node *node, enum ux_
     return worst;
 }
 
+static _Thread_local bool serves_guest;
+
+void view_set_guest(bool is_guest)
+{
+    serves_guest = is_guest;
+}
+
 static int record(struct view *view, struct ux_event event)
 {
-    ux_audit_note(view->guard.audit, &event);
+    if (!serves_guest || !ux_refuses(event.ruling.verdict))
+        ux_audit_note(view->guard.audit, &event);
     return ux_refuses(event.ruling.verdict) ? -EACCES : 0;
 }
 

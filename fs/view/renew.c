@@ -1,8 +1,10 @@
 /*
  * Moves a view that is in use onto a newer snapshot, or newer listings of its remotes. No inotify
- * event tells what differs there, so each directory that the kernel knows is compared.
+ * event tells what differs there, so each directory that the kernel knows is compared. A policy
+ * that shows more of the host is taken in likewise.
  */
 
+#include "view/blanking.h"
 #include "view/cache.h"
 
 static bool is_renewed(const struct node *node)
@@ -99,4 +101,36 @@ void renew_nodes(struct view *view, int64_t frozen_at)
     EACH (void, id, ids)
         if (node_get(view, GPOINTER_TO_SIZE(id), &node) == 0 && is_renewed(node))
             renew_directory(view, node, frozen_at);
+}
+
+/* What was hidden is looked up again, and what was blanked is read again. */
+static void reveal(struct view *view, struct node *node)
+{
+    if (node->is_blanked && !node->staged) {
+        blanking_forget(view, node);
+        node->was_resized = true;
+        notices_queue(view, node, NULL);
+    }
+    if (!node->directory || !node->source)
+        return;
+
+    g_autoptr(GPtrArray) entries = view_entry_all(node);
+    bool has_hidden = node->source->masked;
+    EACH (struct entry, entry, entries) {
+        has_hidden |= entry->hidden || entry->unlisted;
+        if (entry->hidden)
+            notices_queue(view, node, entry->name);
+    }
+    if (has_hidden)
+        refresh_listing(view, node);
+}
+
+void view_widen(struct view *view, const struct ux_policy *policy, const char *path)
+{
+    VIEW_ASSERT_LOCKED(view);
+    view->guard.policy = policy;
+    base_expose(view->base, path);
+    EACH_VALUE (struct node, node, view->nodes)
+        if (!node->stale)
+            reveal(view, node);
 }

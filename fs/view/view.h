@@ -69,6 +69,15 @@ bool view_lock_is_held(const struct view *view); /* by the calling thread */
 /* Takes ownership of DIRECTORY, the /proc of the job that reads the view. */
 void view_set_proc_directory(struct view *view, int directory);
 
+/*
+ * Says whether this thread serves the user and not the job. The policy applies all the same, but
+ * what it refuses is no violation. Needs no lock.
+ */
+void view_set_guest(bool is_guest);
+
+/* Replaces the policy by one that allows more, and shows PATH even within a masked directory. */
+void view_widen(struct view *view, const struct ux_policy *policy, const char *path);
+
 /* Names and attributes */
 
 struct view_node {
@@ -208,6 +217,16 @@ struct view_event {
 /* From now on calls LISTEN for each event, with the view lock held. NULL ends that. */
 typedef void view_listener(void *context, const struct view_event *event);
 void view_listen(struct view *view, view_listener *listen, void *context);
+
+/*
+ * Makes an event of an operation on the node ID, or on NAME in it, for a view with several mounts.
+ * If it IS_UNSEEN by the mount that gets the notices, those are queued too.
+ */
+void view_report_change(struct view *view, enum view_event_kind kind, uint64_t id, const char *name,
+                        bool is_unseen);
+
+/* Counts a lookup of the node OLD if that has no name, and otherwise of a new one that has none. */
+void view_find_ghost(struct view *view, uint64_t old, bool is_directory, struct view_node *ret);
 
 /* Generations */
 

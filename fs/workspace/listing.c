@@ -22,6 +22,7 @@ void ux_transaction_free(struct ux_transaction *transaction)
     if (!transaction)
         return;
     g_strfreev(transaction->savepoints);
+    g_free(transaction->savepoint_times);
     g_ptr_array_unref(transaction->host_actions);
     g_free(transaction->agent);
     record_free(((struct description *)transaction)->record);
@@ -71,6 +72,10 @@ struct ux_transaction *workspace_describe_transaction(struct store *store,
         .begun = attr_timespec(record->begun).tv_sec,
         .was_interrupted = record->state == TXN_INTERRUPTED,
         .has_failed_check = marks_is_set(stage, MARK_FAILED_CHECK),
+        .held = record->state == TXN_DROPPED ? NULL : approval_state(store, record),
+        .was_shown = marks_is_set(stage, MARK_SHOWN),
+        .parent = record->parent,
+        .savepoint_times = g_new(int64_t, record->savepoints->len),
         .frozen = *record->snapshot != '\0',
         .why_live = record->why_live,
         .mountpoint = record->mountpoint,
@@ -88,6 +93,8 @@ struct ux_transaction *workspace_describe_transaction(struct store *store,
         .trash = {record->dropped.id, attr_timespec(record->dropped.time).tv_sec,
                   record->dropped.expires, record->cause, record->dropped.is_scratch},
     };
+    for (unsigned i = 0; i < record->savepoints->len; i++)
+        shown.savepoint_times[i] = ((const struct savepoint *)record->savepoints->pdata[i])->time;
     return &NEW(description, shown, record)->shown;
 }
 

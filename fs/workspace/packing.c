@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include "fuse/session.h"
 #include "revision/packer.h"
 #include "revision/record.h"
 #include "sys/background.h"
@@ -111,6 +112,7 @@ void ux_history_enable_packer(int argc, char **argv)
 {
     sweep_enable_background(argv); /* first, so that the packer can start sweeps too */
     background_enable(&packer, argv);
+    session_enable_helper(argv);
 }
 
 void packing_start(struct store *store)

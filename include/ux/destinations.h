@@ -33,6 +33,9 @@ const char *destinations_check(const char *text, enum ux_verdict verdict);
 
 /* Adds a rule, even a malformed one. Returns what is wrong with TEXT, or NULL. */
 const char *destinations_add(GPtrArray *rules, const char *text, struct ux_ruling ruling);
+/* A copy of RULE, for such an array. It borrows the strings of the ruling. */
+struct net_rule *destinations_copy(const struct net_rule *rule);
+
 /* Adds a default. The last default, which is also the last rule, must be for "*". */
 void destinations_add_default(GPtrArray *rules, const char *text, struct ux_ruling ruling);
 

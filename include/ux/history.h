@@ -61,6 +61,16 @@ DEFINE_OWNED(ux_revision, ux_revision_free)
 int ux_history_show(struct ux_workspace *workspace, uint64_t number, GPtrArray *missing,
                     struct ux_changes **ret);
 
+/* A tree to compare: a transaction as it is or at a savepoint, or else a revision. */
+struct ux_state {
+    const char *transaction, *label; /* either may be NULL */
+    uint64_t revision;
+};
+
+/* All that differs in the workspace between two such trees. */
+int ux_history_compare(struct ux_workspace *workspace, const struct ux_state *from,
+                       const struct ux_state *to, struct ux_changes **ret);
+
 /* All that differs between two states. MISSING is as for ux_history_show(). */
 int ux_history_diff(struct ux_workspace *workspace, uint64_t from, uint64_t to, GPtrArray *missing,
                     struct ux_changes **ret);

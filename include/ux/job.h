@@ -110,6 +110,12 @@ struct ux_job_options {
      * NULL if no one is there. */
     enum ux_choice (*approve)(const struct ux_job_result *so_far, struct ux_changes *changes);
 
+    /*
+     * Unless NULL, the job gets none of this process's streams, and may have an empty command. This
+     * is called once it has started, with its transaction's NAME and the file that has its OUTPUT.
+     */
+    void (*detached)(const struct ux_job_options *options, const char *name, const char *output);
+
     struct ux_check check; /* The job's own rights and limits replace those in here. */
     const void *context;
 };
@@ -140,6 +146,7 @@ struct ux_job_result {
     uint64_t dropped;  /* the id in the trash of a run that was dropped, or 0 */
     uint64_t requests; /* that the kernel sent to the view */
     bool timed_out;
+    bool is_stopped; /* by `uxfs stop` */
     bool met_staging_limit;
     GPtrArray *network;      /* of struct ux_net_event, or NULL */
     uint64_t network_lost;   /* the number of events that `network` had no room for */
@@ -153,6 +160,26 @@ struct ux_job_result {
  */
 void ux_job_run(const struct ux_job_options *given, struct ux_job_result *result);
 void ux_job_result_clear(struct ux_job_result *result);
+
+/* A further command in a job that is running. Lists end with NULL. */
+struct ux_exec_options {
+    char *const *command;
+    char *const *variables; /* NAME or NAME=VALUE */
+    const char *directory;  /* in the job; may be relative, or NULL */
+    uint64_t microseconds;  /* its time limit, or 0 */
+};
+
+/*
+ * Runs the command with this process's streams or terminal, and returns its exit status. CONNECTION
+ * is to the job's server.
+ */
+int ux_job_exec(int connection, const struct ux_exec_options *options);
+
+/* Whether this process is in a job. */
+bool ux_job_is_around(void);
+
+/* From inside a job: calls a method of its supervisor. Takes PARAMS. The caller releases *RET. */
+int ux_job_ask(const char *method, json_t *params, json_t **ret);
 
 /*
  * Each of these checks that this user can have something that a job needs, and gives the remedy if

@@ -44,6 +44,11 @@ json_t *ux_rpc_request(const char *method, json_t *params);
 /* Lends the result in REPLY. If REPLY has an error instead, that becomes this thread's error. */
 int ux_rpc_result(json_t *reply, json_t **ret);
 
+/* Sends a request with COUNT descriptors, waits for the REPLY, and lends its RESULT. Takes PARAMS.
+ */
+int ux_rpc_call(int socket, const char *method, json_t *params, const int *fds, size_t count,
+                struct ux_rpc_message *reply, json_t **result);
+
 /* A request that is being answered. Each connection has one at a time. */
 struct ux_rpc_call {
     void *context; /* of the service */
@@ -80,6 +85,10 @@ struct ux_rpc_options {
 struct ux_rpc_service;
 struct ux_rpc_service *ux_rpc_serve(struct ux_loop *loop, int listener,
                                     struct ux_rpc_options options);
+
+/* From now on looks in METHODS first, whose calls get CONTEXT. The loop must not be running. */
+void ux_rpc_override(struct ux_rpc_service *service, const struct ux_rpc_method *methods,
+                     void *context);
 
 /* Refuses new clients. Those that are connected keep what is reserved for them. */
 void ux_rpc_stop_listening(struct ux_rpc_service *service);

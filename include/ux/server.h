@@ -9,6 +9,7 @@
 
 #include "ux/audit.h"
 #include "ux/loop.h"
+#include "ux/rpc.h"
 #include "ux/scope.h"
 #include "ux/workspace.h"
 
@@ -75,8 +76,11 @@ bool ux_server_has_staged(struct ux_server *server, const char *path);
 /* Serves a job's mount, taking its /dev/fuse descriptor. */
 int ux_server_attach(struct ux_server *server, int fd, bool single_id);
 
-/* Takes a descriptor of the job's /proc, in which the view looks up who sends a request. */
-void ux_server_see_processes(struct ux_server *server, int directory);
+/*
+ * Takes two descriptors from the job's init: its /proc, in which the view looks up who sends a
+ * request, and the socket on which it serves as the helper of ux/announce.h.
+ */
+void ux_server_join_init(struct ux_server *server, int directory, int announcer);
 
 /* A rename removes one name and changes another. */
 enum ux_touch {
@@ -102,12 +106,36 @@ const char *ux_server_find_work(const struct ux_server *server, GPtrArray *paths
  */
 int ux_server_hold_unfinished(struct ux_server *server, const char *path, const char *reason);
 
+/* Adds a job's own METHODS to the control socket, or with NULL removes them. The loop is not
+ * running. */
+void ux_server_add_methods(struct ux_server *server, const struct ux_rpc_method *methods,
+                           void *context);
+
+/* Writes to the audit log that the person BY lets the job do more. */
+int ux_server_record_allowance(struct ux_server *server, const char *action, const char *target,
+                               const char *by);
+
+/* Once the job may connect to DESTINATION: remembers that, and clears what trying it has caused. */
+int ux_server_note_connect(struct ux_server *server, const char *destination);
+
+/* Shows the job the canonical PATH from now on, as --read does, and records that. */
+int ux_server_allow_read(struct ux_server *server, const char *path, const char *by);
+
+/* Adds to the `secrets` of the options. */
+int ux_server_add_secrets(struct ux_server *server, char *const *secrets);
+
+/* Returns a descriptor that appends to the file for a detached job's output, and gives its path. */
+int ux_server_open_output(const struct ux_server *server, char **path);
+
 /*
- * Gives TAKE the answers to a job's questions that other commands bring. It runs on the loop's
- * thread, sets *ANSWERED to the question for g_free(), and describes its errors for that command.
+ * For the job itself: adds to OBJECT its `changes`, or those at exactly PATHS, each perhaps with
+ * its `patch`. What the job may not read is left out.
  */
-typedef int ux_answer_taker(void *context, const struct ux_answer *answer, char **answered);
-void ux_server_take_answers(struct ux_server *server, ux_answer_taker *take, void *context);
+int ux_server_describe_changes(struct ux_server *server, bool has_patches, const char *const *paths,
+                               json_t *object);
+
+/* What the job was lately refused, for it to read. */
+json_t *ux_server_list_refusals(const struct ux_server *server);
 
 /* Records the view as it is now under LABEL. One that IS_JOBS cannot replace the user's. */
 int ux_server_add_savepoint(struct ux_server *server, const char *label, bool is_jobs);
@@ -192,3 +220,16 @@ int ux_server_drop_run(struct ux_server *server, const char *cause, uint64_t *dr
 
 void ux_server_close(struct ux_server *server);
 DEFINE_OWNED(ux_server, ux_server_close)
+
+/* A writable mount of the view of a job that is running, which the job's own server serves. */
+struct ux_guest;
+
+/* Of OPTIONS, only the name, the mount point and the mount options count. */
+int ux_guest_open(struct ux_workspace *workspace, const struct ux_server_options *options,
+                  struct ux_guest **ret);
+
+/* Returns once the view is unmounted, the job has ended, or SIGNALS is readable. */
+void ux_guest_run(struct ux_guest *guest, int signals);
+
+void ux_guest_close(struct ux_guest *guest); /* and unmounts, if need be */
+DEFINE_OWNED(ux_guest, ux_guest_close)

@@ -11,6 +11,7 @@
 #include "ux/change.h"
 #include "ux/commit.h"
 #include "ux/host_action.h"
+#include "ux/json.h"
 #include "ux/scope.h"
 
 struct ux_workspace;
@@ -96,7 +97,11 @@ struct ux_transaction {
     int64_t begun;        /* seconds since the epoch */
     bool was_interrupted; /* even if `state` is something else, such as refused */
     bool has_failed_check;
-    bool frozen;                                   /* its base is a snapshot */
+    const char *held; /* "refused" or "waiting" if it is, whatever its state; otherwise NULL */
+    bool was_shown;   /* its user has been shown changes to approve */
+    char *parent;     /* the transaction that it is a fork of, or empty */
+    int64_t *savepoint_times; /* for each label, in seconds since the epoch; 0 if unknown */
+    bool frozen;              /* its base is a snapshot */
     char *why_live, *mountpoint, *command, *agent; /* empty where they do not apply */
     char **savepoints;                             /* their labels, oldest first */
     GPtrArray *host_actions;
@@ -178,13 +183,31 @@ struct ux_answer {
 int ux_transaction_answer(struct ux_workspace *workspace, const char *name,
                           const struct ux_answer *answer, char **answered);
 
+/* These three fail with -ESRCH unless a job is running. The last returns once it has ended. */
+int ux_transaction_allow(struct ux_workspace *workspace, const char *name, const char *action,
+                         const char *target);
+int ux_transaction_publish(struct ux_workspace *workspace, const char *name, const char *port);
+int ux_transaction_stop(struct ux_workspace *workspace, const char *name);
+
+/*
+ * The result of the method `describe`, for the caller to release. NULL if no job is running, or if
+ * it does not answer within a second.
+ */
+json_t *ux_transaction_describe_job(const struct ux_workspace *workspace, const char *name);
+
+/*
+ * Returns a connection to the server of NAME, in the workspace that contains DIRECTORY. This is
+ * quick, since it neither opens nor locks the store.
+ */
+int ux_transaction_connect(const char *directory, const char *name);
+
 /* What the user decided about paths outside the workspace. Each list is canonical, or NULL. */
 struct ux_outside {
     char *const *extras;   /* directories that commit with the workspace */
     char *const *given_up; /* where writes may be dropped without a question */
 };
 
-/* Adds OUTSIDE to the lists of a transaction. Fails if the transaction is being served. */
+/* Adds OUTSIDE to the lists of a transaction. One that is served can gain no extra directory. */
 int ux_transaction_widen(struct ux_workspace *workspace, const char *name,
                          const struct ux_outside *outside);
 

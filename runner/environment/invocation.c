@@ -45,7 +45,7 @@ static bool wraps(char **line, char **ours)
 {
     const int more = (int)g_strv_length(line) - (int)g_strv_length(ours);
 
-    return more > 0 && !is_shell(*line) &&
+    return more >= 0 && !is_shell(*line) &&
            g_strv_equal((const char *const *)line + more, (const char *const *)ours);
 }
 

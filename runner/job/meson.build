@@ -4,6 +4,10 @@ module = {
     'sources': files(
         'check.c',
         'commit.c',
+        'control.c',
+        'detachment.c',
+        'exec.c',
+        'inside.c',
         'job.c',
         'leftovers.c',
         'outcome.c',

@@ -5,6 +5,8 @@
 
 enum ux_choice outcome_default_choice(const struct job *job)
 {
+    if (job->result->is_stopped)
+        return UX_KEEP;
     if (job->options->choice != UX_BY_STATUS)
         return job->options->choice;
     return job->result->job_status == 0 ? UX_COMMIT : UX_DROP;
@@ -121,7 +123,7 @@ static int handle_objection(struct job *job)
     const struct ux_review *review = &job->result->commit.review;
     const bool refused = review->violations;
     g_autofree char *person = ux_audit_person();
-    enum ux_choice choice = options->choice;
+    enum ux_choice choice = job->result->is_stopped ? UX_KEEP : options->choice;
     OWNED(ux_changes) changes = NULL;
 
     if (choice != UX_KEEP && choice != UX_DROP && options->approve) {
@@ -141,6 +143,8 @@ static int handle_objection(struct job *job)
 
 static int status_of(const struct ux_job_result *result)
 {
+    if (result->is_stopped)
+        return UX_STATUS_SIGNAL + SIGTERM;
     return result->timed_out ? UX_STATUS_TIMED_OUT : result->job_status;
 }
 

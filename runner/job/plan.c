@@ -93,7 +93,7 @@ int job_plan_make(const struct ux_job_options *options, struct job_plan *plan)
     plan->setting_names = environment_names(plan->settings);
     for (size_t i = 0; i < G_N_ELEMENTS(system_directories); i++)
         g_ptr_array_add(plan->exposed, (void *)system_directories[i]);
-    plan->command = quote_command(options->command);
+    plan->command = *options->command ? quote_command(options->command) : g_strdup("uxfs exec");
     return 0;
 }
 
@@ -103,6 +103,7 @@ void job_plan_clear(struct job_plan *plan)
     g_clear_pointer(&plan->binds, g_ptr_array_unref);
     g_clear_pointer(&plan->repositories, g_ptr_array_unref);
     g_strfreev(plan->environment);
+    g_strfreev(plan->job_environment);
     g_strfreev(plan->secrets);
     g_strfreev(plan->scratch);
     g_strfreev(plan->variable_names);
@@ -188,6 +189,8 @@ int job_plan_finish(struct job_plan *plan, const struct ux_job_options *options,
                     struct ux_server *server, const char *store)
 {
     plan->policy = ux_server_policy(server);
+    plan->job_environment = g_environ_setenv(g_strdupv(plan->environment), "UXFS_TRANSACTION",
+                                             ux_server_name(server), true);
     g_ptr_array_add(plan->committed, plan->workspace);
     if (ux_server_gitdir(server))
         g_ptr_array_add(plan->committed, (void *)ux_server_gitdir(server));
@@ -224,7 +227,7 @@ struct sandbox_plan job_plan_sandbox(const struct job_plan *plan,
         .binds = UX_STRV(plan->binds),
         .uxfs = options->uxfs,
         .command = options->command,
-        .environment = plan->environment,
+        .environment = plan->job_environment,
         .root = options->root,
         .defers_units = plan->defers_units,
         .policy = plan->policy,

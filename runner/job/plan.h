@@ -11,6 +11,7 @@ struct job_plan {
     GPtrArray *committed; /* the workspace, then what commits with it */
     struct net *net;
     char **environment, **secrets, **scratch, **variable_names, **settings, **setting_names;
+    char **job_environment; /* `environment`, and what only the open transaction can tell */
     GVariant *policy_source;
     const struct ux_policy *policy; /* the server's */
     GPtrArray *exposed, *binds;

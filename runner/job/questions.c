@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "ux/destinations.h"
 #include "ux/error.h"
 #include "ux/mask.h"
 #include "ux/text.h"
@@ -15,7 +16,7 @@ enum {
 struct question {
     const char *action;
     char *destination;    /* or a package, or a unit */
-    question_taker *take; /* NULL for a connection */
+    question_taker *take; /* NULL if the relay has asked */
     void *context;
     int64_t deadline;
 };
@@ -37,15 +38,20 @@ static void question_free(void *question)
     g_free(question);
 }
 
+static bool is_connection(const struct question *question)
+{
+    return strcmp(question->action, "connect") == 0;
+}
+
 static char *describe(const struct question *question)
 {
-    return g_strconcat(question->action, question->take ? " " : " to ", question->destination,
-                       NULL);
+    return g_strconcat(question->action, is_connection(question) ? " to " : " ",
+                       question->destination, NULL);
 }
 
 static const char *option_for(const struct question *question)
 {
-    return question->take ? "--request" : "--connect";
+    return is_connection(question) ? "--connect" : "--request";
 }
 
 /* What the worker needs to write an answer to the audit log. */
@@ -64,6 +70,15 @@ static int write_note(void *context)
     return 0;
 }
 
+static int write_question(void *context)
+{
+    g_autofree struct answer_note *note = context;
+    g_autofree char *question = note->question;
+
+    return ux_warn_if(ux_audit_record(note->audit, UX_EVENT_QUESTION, NULL,
+                                      ux_json_object("question", question, NULL)));
+}
+
 /* BY is NULL if no one answered. */
 static void settle(struct questions *questions, struct question *question, bool yes, const char *by)
 {
@@ -78,7 +93,7 @@ static void settle(struct questions *questions, struct question *question, bool 
     }
     ux_loop_submit(questions->source.loop, write_note, NULL, g_memdup2(&note, sizeof note));
     if (question->take)
-        question->take(question->context, yes, by != NULL);
+        question->take(question->context, yes, by);
     else
         send(questions->socket, message, strlen(message), MSG_DONTWAIT | MSG_NOSIGNAL);
     g_queue_remove(&questions->waiting, question);
@@ -95,9 +110,8 @@ static int has_destination(const void *question, const void *destination)
  * An answer must name its question unless the run has asked only one. Otherwise the user might mean
  * a question that has just expired.
  */
-static int on_command(void *context, const struct ux_answer *answer, char **answered)
+int questions_answer(struct questions *questions, const struct ux_answer *answer, char **answered)
 {
-    struct questions *questions = context;
     GList *found = answer->destination ? g_queue_find_custom(&questions->waiting,
                                                              answer->destination, has_destination)
                                        : questions->waiting.head;
@@ -105,7 +119,7 @@ static int on_command(void *context, const struct ux_answer *answer, char **answ
     if (!found)
         return ux_remedy(
             ux_refuse(-ENOENT, "its job is running, and is not waiting for that answer"),
-            "wait for the job to end");
+            "`uxfs status` shows what it asks, and any changes that wait for approval");
     struct question *question = found->data;
     if (!answer->destination && (questions->any_settled || found->next))
         return ux_remedy(ux_refuse(-EINVAL, "its job has asked more than one question"),
@@ -115,18 +129,57 @@ static int on_command(void *context, const struct ux_answer *answer, char **answ
     return 0;
 }
 
+void questions_allow(struct questions *questions, const char *destination, const char *by)
+{
+    g_autoptr(GPtrArray) rules = destinations_new();
+
+    destinations_add(rules, destination, (struct ux_ruling){UX_ALLOW, "it was allowed"});
+    destinations_add_default(rules, "*", (struct ux_ruling){UX_DENY, NO_RULE_REASON});
+    for (GList *each = questions->waiting.head, *next; each; each = next) {
+        struct question *question = each->data;
+
+        next = each->next;
+        if (is_connection(question) &&
+            destinations_explain(rules, question->destination).verdict == UX_ALLOW)
+            settle(questions, question, true, by);
+    }
+}
+
+json_t *questions_list(const struct questions *questions)
+{
+    json_t *all = json_array();
+
+    for (const GList *each = questions->waiting.head; each; each = each->next) {
+        const struct question *question = each->data;
+        g_autofree char *target = ux_mask_values(question->destination);
+        json_t *object = ux_json_object("action", question->action, "target", target, NULL);
+
+        json_object_set_new(
+            object, "seconds",
+            json_integer(MAX(question->deadline - g_get_monotonic_time(), 0) / G_USEC_PER_SEC));
+        json_array_append_new(all, object);
+    }
+    return all;
+}
+
+/* A notice would spoil the screen of a program that draws its own, and the prompt says it all. */
 static void add(struct questions *questions, struct question question)
 {
     g_autofree char *what = describe(&question);
+    const struct answer_note note = {
+        ux_server_audit(questions->job->server),
+        .question = g_strconcat(question.action, " ", question.destination, NULL)};
 
     question.deadline = g_get_monotonic_time() + questions->timeout;
     g_queue_push_tail(&questions->waiting, g_memdup2(&question, sizeof question));
-    ux_loop_notify(
-        questions->source.loop,
-        g_strdup_printf("the job asks to %s; within %.0f s, `uxfs approve %s %s %s` lets it", what,
-                        (double)questions->timeout / G_USEC_PER_SEC,
-                        questions->job->result->transaction, option_for(&question),
-                        question.destination));
+    ux_loop_submit(questions->source.loop, write_question, NULL, g_memdup2(&note, sizeof note));
+    if (!terminal_has_screen(questions->terminal))
+        ux_loop_notify(
+            questions->source.loop,
+            g_strdup_printf("the job asks to %s; within %.0f s, `uxfs approve %s %s %s` lets it",
+                            what, (double)questions->timeout / G_USEC_PER_SEC,
+                            questions->job->result->transaction, option_for(&question),
+                            question.destination));
 }
 
 void questions_ask(struct questions *questions, const struct ux_host_action *action,
@@ -186,13 +239,11 @@ struct questions *questions_new(struct job *job, int socket, struct terminal *te
     questions->source = (struct ux_loop_source){ux_server_loop(job->server), receive, questions};
     questions->timeout = (int64_t)job->options->limits.answer ?: DEFAULT_TIMEOUT;
     ux_loop_watch(&questions->source, socket, POLLIN);
-    ux_server_take_answers(job->server, on_command, questions);
     return questions;
 }
 
 void questions_free(struct questions *questions)
 {
-    ux_server_take_answers(questions->job->server, NULL, NULL);
     ux_loop_remove(&questions->source);
     if (questions->on_terminal)
         terminal_end_question(questions->terminal);

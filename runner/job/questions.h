@@ -18,7 +18,20 @@ void questions_free(struct questions *questions);
  * each wait of the loop. */
 void questions_update(struct questions *questions);
 
-/* Adds a question about ACTION. TAKE gets the answer, unless the job ends first. */
-typedef void question_taker(void *context, bool yes, bool was_answered);
+/* Adds a question about ACTION. TAKE gets the answer, unless the job ends first. BY is NULL if no
+ * one answered. */
+typedef void question_taker(void *context, bool yes, const char *by);
 void questions_ask(struct questions *questions, const struct ux_host_action *action,
                    question_taker *take, void *context);
+
+/* Takes an answer that another command has brought, and gives the question. Errors are described.
+ */
+int questions_answer(struct questions *questions, const struct ux_answer *answer, char **answered);
+
+/* Says yes to the connections that the rule for DESTINATION covers, since BY has just allowed that.
+ */
+void questions_allow(struct questions *questions, const char *destination, const char *by);
+
+/* Those that are waiting, as objects with an `action`, a `target` and the `seconds` that are left.
+ */
+json_t *questions_list(const struct questions *questions);

@@ -8,6 +8,9 @@
  * long as an install, during which the control socket must still be answered.
  */
 #include "job/requests.h"
+#include "job/control.h"
+#include "job/inside.h"
+#include "net/net.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -48,6 +51,7 @@ struct requests {
     bool is_calling_uxd;     /* the second worker has the request */
     struct ux_error outcome; /* of the latest step */
     uint64_t revision;
+    char *approver; /* of a connection */
 };
 
 /* Sets what the job is told on success. Takes MESSAGE. */
@@ -183,7 +187,13 @@ static void begin_uxd_call(void *context, int unused)
         on_uxd_answer(requests, r);
 }
 
-static void on_user_answer(void *context, bool yes, bool was_answered)
+static int refuse_unapproved(const char *by)
+{
+    return ux_refuse(UX_NOT_ALLOWED, "%s",
+                     by ? "the user said no" : "the user did not answer in time");
+}
+
+static void on_user_answer(void *context, bool yes, const char *by)
 {
     struct requests *requests = context;
 
@@ -191,9 +201,7 @@ static void on_user_answer(void *context, bool yes, bool was_answered)
     if (yes)
         begin_uxd_call(requests, 0);
     else
-        end_step(requests,
-                 ux_refuse(UX_NOT_ALLOWED, "%s",
-                           was_answered ? "the user said no" : "the user did not answer in time"));
+        end_step(requests, refuse_unapproved(by));
 }
 
 static void ask_user(struct ux_rpc_call *call)
@@ -204,7 +212,7 @@ static void ask_user(struct ux_rpc_call *call)
 
 static void ask_polkit(struct ux_rpc_call *call)
 {
-    on_user_answer(call->context, true, true);
+    on_user_answer(call->context, true, NULL);
 }
 
 /* Returns UX_ALLOW or UX_ASK. A refusal goes to the audit log, which counts its repeats. */
@@ -278,10 +286,86 @@ static int on_restart(struct ux_rpc_call *call)
     return begin_request(call, "restart", unit);
 }
 
+/* On the worker. The answer may have come from `uxfs allow`, which has done this already. */
+static int allow_connection(void *context)
+{
+    struct requests *requests = context;
+    g_autofree char *by = g_steal_pointer(&requests->approver);
+    const char *destination = requests->action.target;
+
+    if (!TRY(net_is_allowed(requests->job->plan->net, destination)))
+        TRY(job_control_allow_connect(requests->job, destination, by));
+    return succeed(requests, json_sprintf("the job may connect to %s", destination));
+}
+
+static void on_connection_allowed(void *context, int result)
+{
+    ux_rpc_reply(((struct requests *)context)->call, result);
+}
+
+static void on_connection_answer(void *context, bool yes, const char *by)
+{
+    struct requests *requests = context;
+
+    requests->approver = yes ? g_strdup(by) : NULL;
+    if (yes)
+        ux_loop_submit(requests->loop, allow_connection, on_connection_allowed, requests);
+    else
+        ux_rpc_reply(requests->call, refuse_unapproved(by));
+}
+
+static void ask_about_connection(struct ux_rpc_call *call)
+{
+    struct requests *requests = call->context;
+
+    questions_ask(requests->questions, &requests->action, on_connection_answer, requests);
+}
+
+/* A person is asked about one host at a time, so that a hasty yes opens no more than that. */
+static int on_connect(struct ux_rpc_call *call)
+{
+    struct requests *requests = call->context;
+    const char *destination = ux_json_text(call->params, "target");
+
+    TRY(job_control_check_connect(requests->job, destination));
+    if (strpbrk(destination, "*/"))
+        return ux_remedy(ux_refuse(-EINVAL, "a job can ask for one host at a time"),
+                         "write HOST or HOST:PORT");
+    requests->call = call;
+    requests->action = (struct ux_host_action){"connect", destination, ""};
+    if (TRY(net_is_allowed(requests->job->plan->net, destination)))
+        return allow_connection(requests);
+    if (requests->job->options->is_trial || requests->count++ >= MOST_REQUESTS)
+        return ux_refuse(UX_NOT_ALLOWED, "%s",
+                         requests->job->options->is_trial ? "a check cannot ask"
+                                                          : "the job has made too many requests");
+    call->resume = ask_about_connection;
+    return 0;
+}
+
+static int on_changes(struct ux_rpc_call *call)
+{
+    return job_inside_list_changes(((struct requests *)call->context)->job, call);
+}
+
+static int on_savepoint(struct ux_rpc_call *call)
+{
+    return job_inside_add_savepoint(((struct requests *)call->context)->job, call);
+}
+
+static int on_why(struct ux_rpc_call *call)
+{
+    return job_inside_explain(((struct requests *)call->context)->job, call);
+}
+
 /* All that a job may ask of its supervisor. */
 static const struct ux_rpc_method methods[] = {
     {"install", on_install},
     {"restart", on_restart},
+    {"connect", on_connect},
+    {"changes", on_changes},
+    {"savepoint", on_savepoint},
+    {"why", on_why},
     {0},
 };
 

@@ -8,6 +8,8 @@
 #include <fcntl.h>
 #include <sys/signalfd.h>
 
+#include "job/control.h"
+#include "job/detachment.h"
 #include "job/leftovers.h"
 #include "job/requests.h"
 #include "systemd/scope.h"
@@ -31,6 +33,8 @@ struct supervisor {
     struct questions *questions;
     struct requests *requests;
     struct leftovers *leftovers;
+    struct job_control control;
+    struct detachment detachment;
     struct {
         struct ux_loop_source signals, time_limit, news, findings;
     } sources;
@@ -175,6 +179,13 @@ static void on_news(void *context)
     const struct sandbox_news news = sandbox_receive_news(&s->sandbox);
 
     switch (news.event) {
+    case SANDBOX_STARTED:
+        if (s->job->options->detached) {
+            detachment_finish(&s->detachment);
+            s->job->options->detached(s->job->options, s->job->result->transaction,
+                                      s->detachment.path);
+        }
+        break;
     case SANDBOX_STOPPED:
         on_stopped(s, news.signal);
         break;
@@ -251,7 +262,11 @@ static int run_loop(struct supervisor *s, int64_t time_limit)
     ux_loop_watch(&s->sources.news, s->sandbox.channel, POLLIN);
     watch_findings(s, true);
 
+    s->control =
+        (struct job_control){s->job, &s->sandbox, s->questions, s->processes, s->detachment.path};
+    job_control_begin(&s->control);
     const int r = ux_loop_run(s->loop, before_wait, s);
+    job_control_end(&s->control);
     ux_loop_remove(&s->sources.signals);
     ux_loop_remove(&s->sources.time_limit);
     ux_loop_remove(&s->sources.news);
@@ -283,7 +298,8 @@ static int start_and_watch(struct supervisor *s)
     s->processes = handles.processes;
     TRY(requests_new(s->job, s->questions, s->terminal, handles.requests, &s->requests));
     s->leftovers = job_leftovers_new(s->job->server, s->plan.committed, s->processes);
-    ux_server_see_processes(s->job->server, fcntl(handles.processes, F_DUPFD_CLOEXEC, 0));
+    ux_server_join_init(s->job->server, fcntl(handles.processes, F_DUPFD_CLOEXEC, 0),
+                        handles.announcer);
     TRY(terminal_attach(s->terminal, handles.master));
     network.terminal = terminal_copy_inner(s->terminal);
     release(s);
@@ -303,7 +319,7 @@ static int conclude(struct job *job, struct sandbox_news news)
     /* The job may have ended by itself just before it was killed. */
     result->timed_out &= news.status < 0;
     result->job_status = MAX(news.status, -1);
-    return job->killed_by || result->timed_out ? 0 : MIN(news.status, 0);
+    return job->killed_by || result->timed_out || result->is_stopped ? 0 : MIN(news.status, 0);
 }
 
 static int run_confined(struct supervisor *s)
@@ -311,7 +327,9 @@ static int run_confined(struct supervisor *s)
     struct ux_job_result *result = s->job->result;
     struct net *net = s->job->plan->net;
 
-    TRY(sandbox_spawn(&s->plan, &s->sandbox));
+    const int spawned = sandbox_spawn(&s->plan, &s->sandbox);
+    detachment_pause(&s->detachment);
+    TRY(spawned);
     s->questions = questions_new(s->job, net_questions(net), s->terminal);
     const int r = start_and_watch(s), status = s->ending.status;
     const struct ux_error cause = r < 0 ? *ux_error() : s->failure;
@@ -337,15 +355,20 @@ static int run_confined(struct supervisor *s)
 int supervise_job(struct job *job)
 {
     struct supervisor s = {job, ux_server_loop(job->server),
-                           job_plan_sandbox(job->plan, job->options), .processes = -1};
+                           job_plan_sandbox(job->plan, job->options), .detachment = {-1, -1},
+                           .processes = -1};
     sigset_t set;
 
     supervise_signals(&set);
     AUTO_FD signals = s.signals =
         TRY_AS(SYS(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK)), "cannot watch for signals");
 
-    s.terminal = terminal_open(s.loop, s.plan.on_terminal);
-    int r = run_confined(&s);
+    int r = job->options->detached ? detachment_begin(job->server, &s.detachment) : 0;
+    if (r == 0) {
+        s.terminal = terminal_open(s.loop, s.plan.on_terminal);
+        r = run_confined(&s);
+    }
+    detachment_clear(&s.detachment);
     g_free(terminal_close(s.terminal)); /* if the job never began */
 
     return r;

@@ -20,7 +20,10 @@
 enum {
     NAT_PRIORITY = -100,
     PORT_AT = 2,
-    RULES_MAX = 64, /* with more, the relay gets all TCP, and refuses by itself */
+    SEQUENCE_AT = 4,
+    FLAGS_AT = 13,
+    RESET_FLAGS = 0x14, /* RST and ACK */
+    RULES_MAX = 64,     /* with more, the relay gets all TCP, and refuses by itself */
 };
 
 struct message {
@@ -227,10 +230,9 @@ static void redirect_others(GByteArray *batch, const struct net_rule *rule)
     }
 }
 
-/* Adds the NAT chain, which sends DNS, and TCP that a rule may allow, to the relay. */
+/* Fills the NAT chain, which sends DNS, and TCP that a rule may allow, to the relay. */
 static void add_redirection(GByteArray *batch, GPtrArray *rules)
 {
-    add_chain(batch, NAT, "nat", NAT_PRIORITY, NF_ACCEPT);
     add_rule(batch, NAT, let_pass(if_meta(NULL, NFT_META_MARK, &(uint32_t){RELAY_MARK}, 4)));
     add_rule(batch, NAT, redirect(if_port(NULL, IPPROTO_UDP, DNS_PORT)));
     add_rule(batch, NAT, redirect(if_port(NULL, IPPROTO_TCP, DNS_PORT)));
@@ -246,6 +248,38 @@ static void add_redirection(GByteArray *batch, GPtrArray *rules)
             redirect_others(batch, rule);
 }
 
+/* A port on which nothing listens answers with a reset whose sequence number is 0. */
+static void log_closed_ports(GByteArray *batch)
+{
+    struct nftnl_rule *rule = if_port(NULL, IPPROTO_TCP, 0);
+
+    rule =
+        equals(load(rule, NFT_PAYLOAD_TRANSPORT_HEADER, FLAGS_AT, 1), &(uint8_t){RESET_FLAGS}, 1);
+    rule = equals(load(rule, NFT_PAYLOAD_TRANSPORT_HEADER, SEQUENCE_AT, 4), &(uint32_t){0}, 4);
+    add_rule(batch, FILTER, log_packet(rule));
+}
+
+/* One batch is one transaction, so no packet meets the chain while it is empty. */
+int firewall_replace(int fd, GPtrArray *rules)
+{
+    g_autoptr(GByteArray) batch = g_byte_array_new();
+    struct nftnl_rule *all = nftnl_rule_alloc();
+    struct message message = {0};
+
+    nftnl_batch_begin(message.bytes, 0);
+    append(batch, &message);
+    nftnl_rule_set_str(all, NFTNL_RULE_TABLE, TABLE);
+    nftnl_rule_set_str(all, NFTNL_RULE_CHAIN, NAT);
+    nftnl_rule_nlmsg_build_payload(
+        nftnl_nlmsg_build_hdr(message.bytes, NFT_MSG_DELRULE, NFPROTO_INET, 0, 0), all);
+    nftnl_rule_free(all);
+    append(batch, &message);
+    add_redirection(batch, rules);
+    nftnl_batch_end(message.bytes, 0);
+    append(batch, &message);
+    return netlink_ask(fd, batch->data, batch->len);
+}
+
 int firewall_install(int fd, GPtrArray *rules)
 {
     g_autoptr(GByteArray) batch = g_byte_array_new();
@@ -254,8 +288,10 @@ int firewall_install(int fd, GPtrArray *rules)
     nftnl_batch_begin(message.bytes, 0);
     append(batch, &message);
     add_table(batch);
+    add_chain(batch, NAT, "nat", NAT_PRIORITY, NF_ACCEPT);
     add_redirection(batch, rules);
     add_chain(batch, FILTER, "filter", 0, NF_DROP);
+    log_closed_ports(batch);
     pass_own_traffic(batch, FILTER); /* by now this includes all that was redirected */
     add_rule(batch, FILTER, log_packet(NULL));
     add_rule(batch, FILTER, reject(if_port(NULL, IPPROTO_TCP, 0), NFT_REJECT_TCP_RST));

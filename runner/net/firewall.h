@@ -26,3 +26,6 @@ enum {
 
 /* FD is a NETLINK_NETFILTER socket in the job's namespace. RULES are those that allow or ask. */
 int firewall_install(int fd, GPtrArray *rules);
+
+/* Changes which connections reach the relay. Those that exist go on. The error is not described. */
+int firewall_replace(int fd, GPtrArray *rules);

@@ -49,3 +49,20 @@ char *net_hosts(const struct net *net)
         changed |= copy_line(net, line, copy);
     return g_string_free(copy, !changed);
 }
+
+void hosts_find(const char *name, GPtrArray *addresses)
+{
+    g_autofree char *text = NULL;
+
+    g_file_get_contents("/etc/hosts", &text, NULL, NULL);
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        const char *address = NULL;
+
+        line[strcspn(line, "#")] = '\0';
+        for (char *word; (word = strsep(&line, " \t\r"));) {
+            if (address && g_ascii_strcasecmp(word, name) == 0)
+                g_ptr_array_add(addresses, g_strdup(address));
+            address = address ?: *word ? word : NULL;
+        }
+    }
+}

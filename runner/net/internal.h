@@ -44,6 +44,10 @@ struct net {
     struct ux_audit *audit;
     int questions, prompter; /* a socket pair: the relay's end (a listener owns it), the user's */
     GHashTable *answers;     /* destination -> enum answer */
+    GPtrArray *widened;      /* the rules of net_allow(), which `allowed` owns */
+    int orders;              /* the other threads' end of a socket pair, or -1; see orders.c */
+    int firewall;            /* the socket of the firewall and of its log, which a listener owns */
+    GArray *closed_ports;    /* see net_list_closed_ports(), the latest last */
     GPtrArray *listeners;
     struct proxy proxy;
     char *agent; /* the path of the user's ssh agent, or NULL */
@@ -74,8 +78,24 @@ struct net {
     GPtrArray *deferred;       /* notices that wait while the job draws on the terminal */
 };
 
-/* relay.c: adds a listener, which takes FD. Call it before the relay's thread starts. */
+/* relay.c: adds a listener, which takes FD. */
 void relay_listen(struct net *net, int fd, void (*ready)(struct listener *), unsigned port);
+
+/* ports.c: listens on the host for a port as --publish takes it. Errors are described. */
+int ports_publish(struct net *net, const char *text);
+
+/* Takes FD, which may be an error. */
+int ports_open(struct net *net, int fd, const char *address, unsigned port,
+               void (*ready)(struct listener *), unsigned job_port);
+
+/* relay.c: has the running loop watch the listeners that were added since it began. */
+int relay_watch_listeners(struct net *net);
+
+/* orders.c: opens `orders`, before the relay's thread starts. */
+int orders_open(struct net *net);
+
+/* hosts.c: adds to ADDRESSES those that /etc/hosts has for NAME, as text. */
+void hosts_find(const char *name, GPtrArray *addresses);
 
 /* io_source.c: sets the EVENTS for which the loop calls HANDLER. */
 int io_source_set(struct net *net, struct io_source *io, uint32_t events,

@@ -14,44 +14,6 @@ const int net_sockets[NET_SOCKETS][3] = {
     [NET_UDP_V6] = {AF_INET6, SOCK_DGRAM | SOCK_NONBLOCK},
 };
 
-/* Takes FD, which may be an error. */
-static int open_port(struct net *net, int fd, const char *address, unsigned port,
-                     void (*ready)(struct listener *), unsigned job_port)
-{
-    union endpoint endpoint = address_endpoint_of(address_of(address), port);
-    AUTO_FD owned = TRY(fd);
-
-    if (ready == route_to_job)
-        TRY(SYS(setsockopt(owned, SOL_SOCKET, SO_REUSEADDR, &(int){true}, sizeof(int))));
-    TRY(SYS(bind(owned, &endpoint.any, sizeof endpoint)));
-    if (ready != nameserver_on_datagram)
-        TRY(SYS(listen(owned, SOMAXCONN)));
-    relay_listen(net, fd_take(&owned), ready, job_port);
-    return 0;
-}
-
-static int publish(struct net *net, const char *text)
-{
-    g_auto(GStrv) parts = g_strsplit(text, ":", 2);
-    const int type = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC;
-    guint64 outer, inner;
-
-    if (!*parts ||
-        !g_ascii_string_to_unsigned(g_strstrip(parts[0]), 10, 1, UINT16_MAX, &outer, NULL) ||
-        !g_ascii_string_to_unsigned(g_strstrip(parts[1] ?: parts[0]), 10, 1, UINT16_MAX, &inner,
-                                    NULL))
-        return ux_remedy(
-            ux_refuse(-EINVAL, "cannot publish '%.80s': a port is a number from 1 to 65535", text),
-            "write --publish PORT, or --publish HOST-PORT:JOB-PORT");
-    int r = open_port(net, SYS(socket(AF_INET, type, 0)), "127.0.0.1", outer, route_to_job, inner);
-    if (r == 0)
-        r = open_port(net, SYS(socket(AF_INET6, type, 0)), "::1", outer, route_to_job, inner);
-    if (r == 0 || ((r == -EAFNOSUPPORT || r == -EADDRNOTAVAIL) && net->listeners->len > 0))
-        return 0;
-    return ux_remedy(ux_fail(r, "cannot publish port %u", (unsigned)outer),
-                     "take another of the host's ports, as in --publish 8080:%u", (unsigned)inner);
-}
-
 static int find_agent(struct net *net)
 {
     const char *path = g_getenv("SSH_AUTH_SOCK");
@@ -81,6 +43,9 @@ int net_open(const struct ux_net_options *options, struct net **ret)
         .stop = -1,
         .questions = -1,
         .prompter = -1,
+        .orders = -1,
+        .widened = g_ptr_array_new(),
+        .closed_ports = ux_array_of(unsigned),
         .answers = ux_table_new(NULL),
         .names = ux_list_new(),
         .indexes = g_hash_table_new(g_str_hash, g_str_equal),
@@ -96,7 +61,7 @@ int net_open(const struct ux_net_options *options, struct net **ret)
     if (options->ssh_agent)
         TRY(find_agent(net));
     for (char *const *port = options->published; port && *port; port++)
-        TRY(publish(net, *port));
+        TRY(ports_publish(net, *port));
     *ret = g_steal_pointer(&net);
     return 0;
 }
@@ -125,7 +90,9 @@ int net_attach_policy(struct net *net, GPtrArray *rules, struct ux_audit *audit)
             TRY(open_questions(net));
     if (net->rules->len > 0)
         TRY(proxy_read(&net->proxy));
-    return net->rules->len > 0 || net->listeners->len > 0 || net->agent ? systemd_load() : 0;
+    if (net->rules->len > 0 || net->listeners->len > 0 || net->agent)
+        TRY(systemd_load());
+    return orders_open(net);
 }
 
 int net_questions(const struct net *net)
@@ -139,15 +106,16 @@ static int confine(struct net *net, int sockets[NET_SOCKETS])
         TRY(netlink_route_to_lo(TRY(sockets[NET_ROUTES]), address_of(OWN_V4), address_of(OWN_V6)));
     TRY(firewall_install(TRY(sockets[NET_FIREWALL]), net->rules));
     TRY(packets_subscribe(sockets[NET_FIREWALL]));
+    net->firewall = sockets[NET_FIREWALL];
     relay_listen(net, fd_take(&sockets[NET_FIREWALL]), packets_read, 0);
-    TRY(open_port(net, fd_take(&sockets[NET_TCP_V4]), "127.0.0.1", RELAY_PORT, route_from_job, 0));
-    TRY(open_port(net, fd_take(&sockets[NET_UDP_V4]), "127.0.0.1", RELAY_PORT,
-                  nameserver_on_datagram, 0));
+    TRY(ports_open(net, fd_take(&sockets[NET_TCP_V4]), "127.0.0.1", RELAY_PORT, route_from_job, 0));
+    TRY(ports_open(net, fd_take(&sockets[NET_UDP_V4]), "127.0.0.1", RELAY_PORT,
+                   nameserver_on_datagram, 0));
     if (!net->has_v6)
         return 0;
-    TRY(open_port(net, fd_take(&sockets[NET_TCP_V6]), "::1", RELAY_PORT, route_from_job, 0));
-    return open_port(net, fd_take(&sockets[NET_UDP_V6]), "::1", RELAY_PORT, nameserver_on_datagram,
-                     0);
+    TRY(ports_open(net, fd_take(&sockets[NET_TCP_V6]), "::1", RELAY_PORT, route_from_job, 0));
+    return ports_open(net, fd_take(&sockets[NET_UDP_V6]), "::1", RELAY_PORT, nameserver_on_datagram,
+                      0);
 }
 
 int net_confine(struct net *net, int sockets[NET_SOCKETS])
@@ -179,6 +147,9 @@ void net_close(struct net *net)
     g_clear_pointer(&net->allowed, g_ptr_array_unref);
     g_hash_table_unref(net->answers);
     fd_close(&net->prompter);
+    fd_close(&net->orders);
+    g_ptr_array_unref(net->widened);
+    g_array_unref(net->closed_ports);
     proxy_clear(&net->proxy);
     g_strfreev(net->search);
     g_free(net->agent);

@@ -70,6 +70,26 @@ struct net_job {
 int net_start(struct net *net, const struct net_job *job);
 
 /*
+ * orders.c. While the relay runs, one thread at a time may call these. Each waits for the relay,
+ * which first records what the job has tried so far.
+ */
+
+/* Adds a rule like that of --allow-net. No question is asked about what it covers. */
+int net_allow(struct net *net, const char *destination);
+
+/* Publishes a port as --publish does. */
+int net_publish(struct net *net, const char *port);
+
+/*
+ * Gives the ports of its own loopback on which the job lately found nothing, and which do not lead
+ * to the host's. The caller frees the array of unsigned.
+ */
+int net_list_closed_ports(struct net *net, GArray **ret);
+
+/* Returns whether the options, the policy or net_allow() let the job reach DESTINATION unasked. */
+int net_is_allowed(struct net *net, const char *destination);
+
+/*
  * Stops the thread, once the job has ended. What the job sent is still delivered, unless that
  * stalls for PATIENCE microseconds.
  */

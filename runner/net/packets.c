@@ -11,7 +11,9 @@ enum {
     COPIED = 128,
     PORT_AT = 2,
     TCP_FLAGS_AT = 13,
-    TCP_SYN = 0x02
+    TCP_SYN = 0x02,
+    TCP_RST = 0x04,
+    CLOSED_PORTS_MAX = 8,
 };
 
 int packets_subscribe(int fd)
@@ -26,6 +28,16 @@ int packets_subscribe(int fd)
     return netlink_ask(fd, &request, request.header.nlmsg_len);
 }
 
+static void note_closed_port(struct net *net, unsigned port)
+{
+    GArray *ports = net->closed_ports;
+
+    for (unsigned i = ports->len; i-- > 0;)
+        if (g_array_index(ports, unsigned, i) == port || (i == 0 && ports->len == CLOSED_PORTS_MAX))
+            g_array_remove_index(ports, i);
+    g_array_append_val(ports, port);
+}
+
 static void report(struct net *net, struct address address, unsigned protocol, const uint8_t *rest,
                    size_t size)
 {
@@ -36,6 +48,8 @@ static void report(struct net *net, struct address address, unsigned protocol, c
     /* The job did not cause these: the kernel announcing lo, or the end of a connection. */
     if (address_range_contains(address_range_of("ff02::/16"), address) && !udp)
         return;
+    if (tcp && size > TCP_FLAGS_AT && rest[TCP_FLAGS_AT] & TCP_RST && address_is_loopback(address))
+        note_closed_port(net, rest[0] << 8 | rest[1]);
     if (tcp && (size <= TCP_FLAGS_AT || !(rest[TCP_FLAGS_AT] & TCP_SYN)))
         return;
     struct ux_net_event *event =

@@ -12,16 +12,18 @@ enum {
     DRAIN_MICROSECONDS = 100000 /* for the last refusals to be recorded */
 };
 
-void relay_listen(struct net *net, int fd, void (*ready)(struct listener *), unsigned port)
-{
-    g_ptr_array_add(net->listeners, NEW(listener, net, {.fd = fd}, ready, port));
-}
-
 static int on_ready(sd_event_source *source, int fd, uint32_t events, void *context)
 {
     struct listener *listener = context;
 
     listener->ready(listener);
+    return 0;
+}
+
+int relay_watch_listeners(struct net *net)
+{
+    EACH (struct listener, listener, net->listeners)
+        TRY(io_source_set(net, &listener->io, EPOLLIN, on_ready, listener));
     return 0;
 }
 
@@ -79,8 +81,7 @@ static int run_loop(struct net *net)
 {
     TRY(systemd_api.event_new(&net->loop));
     TRY(systemd_api.event_add_io(net->loop, NULL, net->stop, EPOLLIN, on_stop, net));
-    EACH (struct listener, listener, net->listeners)
-        TRY(io_source_set(net, &listener->io, EPOLLIN, on_ready, listener));
+    TRY(relay_watch_listeners(net));
     while (!net->stopping)
         TRY(systemd_api.event_run(net->loop, UINT64_MAX));
     return finish(net);
@@ -120,6 +121,11 @@ static void *run(void *context)
     flow_close_pipes(net);
     g_clear_pointer(&net->loop, systemd_api.event_unref);
     return NULL;
+}
+
+void relay_listen(struct net *net, int fd, void (*ready)(struct listener *), unsigned port)
+{
+    g_ptr_array_add(net->listeners, NEW(listener, net, {.fd = fd}, ready, port));
 }
 
 int net_start(struct net *net, const struct net_job *job)

@@ -37,7 +37,13 @@ static enum answer ask(struct net *net, const char *destination)
 static bool is_approved(struct connection *connection)
 {
     g_autofree char *destination = event_destination(connection->event);
-    enum answer answer = ask(connection->net, destination);
+    const struct ux_net_event *event = connection->event;
+    GPtrArray *widened = connection->net->widened;
+    const bool is_widened =
+        event->name ? destinations_allow_name(widened, event->name, event->port)
+                    : destinations_admit(widened, NULL, connection->wanted, ADDRESS_PUBLIC,
+                                         event->port) == ADMISSION_ALLOWED;
+    const enum answer answer = is_widened ? YES : ask(connection->net, destination);
 
     connection->is_paused = answer == AWAITED;
     if (answer == NO)

@@ -1,4 +1,5 @@
 /* The start of the job's command. Runs in init, and in its child. */
+#include <fcntl.h>
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <sched.h>
@@ -6,40 +7,69 @@
 #include <sys/prctl.h>
 
 #include "sandbox/internal.h"
+#include "ux/job.h"
 
 /*
  * A user id other than 0 loses its capabilities at exec, and no_new_privs keeps it from regaining
  * any.
  */
-static int prepare(const struct sandbox_plan *plan, int channel)
+int command_confine(void)
 {
-    struct message mapped;
-    sigset_t none;
-
     TRY_AS(SYS(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)), "cannot set no_new_privs");
     TRY_AS(SYS(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter_calls)),
            "cannot filter the job's system calls");
-    TRY_AS(SYS(close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC)),
-           "cannot close descriptors");
-    TRY_AS(channel_receive(channel, &mapped), "the job's init is gone");
-    TRY_AS(SYS(chdir(plan->directory)), "cannot enter %s in the job", plan->directory);
+    return TRY_AS(SYS(close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC)),
+                  "cannot close descriptors");
+}
+
+static int enter(const char *directory)
+{
+    sigset_t none;
+
+    TRY_AS(SYS(chdir(directory)), "cannot enter %s in the job", directory);
     sigemptyset(&none);
     return TRY_AS(SYS(sigprocmask(SIG_SETMASK, &none, NULL)), "cannot unblock signals");
 }
 
-static _Noreturn void run(const struct sandbox_plan *plan, int channel)
+int command_execute(char *const *words, char *const *environment, const char *directory)
 {
-    if (prepare(plan, channel) < 0)
-        channel_fail(channel, MESSAGE_FAILED);
-    environ = (char **)plan->environment;
-    execvp(plan->command[0], plan->command);
+    if (enter(directory) < 0)
+        return UX_STATUS_FAILED;
+    if (!*words)
+        _exit(0);
+    environ = (char **)environment;
+    execvp(words[0], words);
 
-    int r = ux_fail(ux_errno(), "cannot run %s", plan->command[0]);
+    const int r = ux_fail(ux_errno(), "cannot run %s", words[0]);
     ux_error_advise("%s", r == -ENOENT
                               ? "check its name and PATH; for a command line, use `sh -c`. "
                                 "A job's /tmp starts out empty"
                               : "check that it is a program, and that you may run it");
-    channel_fail(channel, MESSAGE_EXEC_FAILED);
+    return r == -ENOENT ? UX_STATUS_NOT_FOUND : UX_STATUS_CANNOT_RUN;
+}
+
+static int prepare(int channel)
+{
+    struct message mapped;
+
+    TRY(command_confine());
+    return TRY_AS(channel_receive(channel, &mapped), "the job's init is gone");
+}
+
+static _Noreturn void run(const struct sandbox_plan *plan, int channel)
+{
+    const bool has_failed =
+        prepare(channel) < 0 ||
+        command_execute(plan->command, plan->environment, plan->directory) == UX_STATUS_FAILED;
+
+    channel_fail(channel, has_failed ? MESSAGE_FAILED : MESSAGE_EXEC_FAILED);
+}
+
+static int open_namespace(pid_t pid, const char *kind)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/ns/%s", pid, kind);
+
+    return TRY_AS(SYS(open(path, O_RDONLY | O_CLOEXEC)), "cannot open the command's namespaces");
 }
 
 /* Init must answer the watcher meanwhile, since the command's own exec is a watched call. */
@@ -57,7 +87,8 @@ static void watch_until_readable(const struct watcher *watcher, int channel)
  * has released it. Init has one thread, so its child may allocate.
  */
 pid_t command_start(const struct sandbox_plan *plan, struct identity user,
-                    const struct streams *streams, const struct watcher *watcher, int supervisor)
+                    const struct streams *streams, const struct watcher *watcher, int supervisor,
+                    struct nested *nested)
 {
     struct message message;
     int pair[2];
@@ -75,6 +106,8 @@ pid_t command_start(const struct sandbox_plan *plan, struct identity user,
     if (command < 0)
         return namespace_explain(ux_fail(command, "cannot make the command's namespaces"));
     TRY(namespace_map_inner(command, user, plan->root));
+    nested->user = TRY(open_namespace(command, "user"));
+    nested->mounts = TRY(open_namespace(command, "mnt"));
     TRY_AS(SYS(setpgid(command, command)), "cannot start a process group");
     /* Init's memory has the user's whole environment. */
     TRY_AS(SYS(prctl(PR_SET_DUMPABLE, 0)), "cannot protect the job's init");

@@ -6,12 +6,14 @@
 #include <sys/wait.h>
 
 #include "sandbox/internal.h"
+#include "ux/announce.h"
 #include "ux/job.h"
 
 /* Milliseconds that leftover processes have before SIGTERM, and then before SIGKILL. */
 enum {
     GRACE = 3000,
     GRACE_AFTER_TERM = 2000,
+    GRACE_AFTER_STOP = 3000,
     GC_CHECK = 200, /* between checks of whether git's gc still runs */
 };
 
@@ -23,11 +25,13 @@ enum {
 struct init {
     struct streams streams;
     struct watcher watcher;
-    int channel, socket_factory, signals;
-    pid_t command;
-    int status;      /* the command's exit status, or -1 while it runs */
-    bool is_alone;   /* no other process is left */
-    bool is_hurried; /* the wait for leftover processes is to end now */
+    struct nested nested;
+    int channel, socket_factory, signals, spawner, announcer;
+    pid_t command;    /* or 0 if the job has none */
+    bool is_stopping; /* the user has asked to end the job */
+    int status;       /* the command's exit status, or -1 while it runs */
+    bool is_alone;    /* no other process is left */
+    bool is_hurried;  /* the wait for leftover processes is to end now */
 };
 
 /* Every process of the job descends from init, so it is alone once it has no child. */
@@ -65,6 +69,9 @@ static int handle_message(struct init *init)
     struct message message;
 
     TRY_AS(channel_receive(init->channel, &message), "the supervisor is gone");
+    init->is_stopping |= message.kind == MESSAGE_STOP;
+    if (message.kind == MESSAGE_STOP || !init->command)
+        return 0;
     if (init->status >= 0) {
         if (message.kind == MESSAGE_SIGNAL)
             signal_leftovers(init, message.value);
@@ -108,7 +115,9 @@ static int serve(struct init *init, int milliseconds)
     struct pollfd fds[] = {{.fd = init->signals, .events = POLLIN},
                            {.fd = init->channel, .events = POLLIN},
                            {.fd = init->socket_factory, .events = POLLIN},
-                           {.fd = init->watcher.listener, .events = POLLIN}};
+                           {.fd = init->watcher.listener, .events = POLLIN},
+                           {.fd = init->spawner, .events = POLLIN},
+                           {.fd = init->announcer, .events = POLLIN}};
 
     TRY_AS(SYS(TEMP_FAILURE_RETRY(poll(fds, G_N_ELEMENTS(fds), milliseconds))),
            "cannot wait for the job");
@@ -120,6 +129,10 @@ static int serve(struct init *init, int milliseconds)
         make_socket(init);
     if (fds[3].revents)
         watch_answer(&init->watcher);
+    if (fds[4].revents && !monitor_start(init->spawner, &init->nested, init->watcher.pass))
+        fd_close(&init->spawner);
+    if (fds[5].revents && !ux_announce_serve(init->announcer, "/"))
+        fd_close(&init->announcer);
     reap(init);
     return 0;
 }
@@ -133,7 +146,7 @@ static int await_command(struct init *init)
     int64_t due = g_get_monotonic_time() / 1000 + WRITE_BACK;
     AUTO_FD root = -1;
 
-    while (init->status < 0) {
+    while (init->status < 0 && !init->is_stopping) {
         const int64_t now = g_get_monotonic_time() / 1000;
 
         if (now >= due) {
@@ -186,10 +199,30 @@ static int linger(const struct sandbox_plan *plan, struct init *init)
     return 0;
 }
 
+/* The user knows what is running, so nothing is reported as unfinished. */
+static int stop_all(struct init *init)
+{
+    signal_leftovers(init, SIGTERM);
+    reap(init);
+    TRY(await_leftovers(init, GRACE_AFTER_STOP));
+    return init->status >= 0 ? init->status : UX_STATUS_SIGNAL + SIGTERM;
+}
+
+/* Gives init one end of a new channel, and the supervisor the other. */
+static int open_channel(int *own, int *theirs)
+{
+    int pair[2];
+
+    TRY_AS(channel_open(pair), "cannot start the job");
+    *own = pair[0];
+    *theirs = pair[1];
+    return 0;
+}
+
 static int confine(const struct sandbox_plan *plan, struct identity user, struct init *init)
 {
     g_autofree char *resolver = populate_find_resolver();
-    int ready[READY_FDS], pair[2];
+    int ready[READY_FDS];
     int r = SYS(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
 
     if (r < 0)
@@ -205,12 +238,12 @@ static int confine(const struct sandbox_plan *plan, struct identity user, struct
     TRY(populate_root(plan, resolver, ready));
     TRY_AS(streams_open_terminal(plan, &init->streams, &ready[READY_MASTER]),
            "cannot make the job's terminal");
-    TRY_AS(channel_open(pair), "cannot start the job");
-    init->socket_factory = pair[0];
-    ready[READY_SOCKET_FACTORY] = pair[1];
-    TRY_AS(channel_open(pair), "cannot start the job");
-    init->watcher = (struct watcher){plan->policy, .findings = pair[0]};
-    ready[READY_FINDINGS] = pair[1];
+    init->watcher.policy = plan->policy;
+    TRY(open_channel(&init->socket_factory, &ready[READY_SOCKET_FACTORY]));
+    TRY(open_channel(&init->watcher.findings, &ready[READY_FINDINGS]));
+    TRY(open_channel(&init->announcer, &ready[READY_ANNOUNCER]));
+    TRY(open_channel(&init->spawner, &ready[READY_SPAWNER]));
+    fcntl(ready[READY_SPAWNER], F_SETFL, O_NONBLOCK);
     ready[READY_PROCESSES] = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
     TRY(watch_begin(&init->watcher));
     return channel_send_fds(init->channel, ready, READY_FDS);
@@ -233,8 +266,14 @@ static int confine_and_run(const struct sandbox_plan *plan, struct identity user
     init->signals = TRY_AS(SYS(signalfd(-1, &set, SFD_CLOEXEC)), "cannot wait for the job");
     sigaddset(&set, SIGTTOU); /* so that init can hand on the terminal from the background */
     sigprocmask(SIG_BLOCK, &set, NULL);
-    init->command = TRY(command_start(plan, user, &init->streams, &init->watcher, init->channel));
+    const pid_t command = TRY(
+        command_start(plan, user, &init->streams, &init->watcher, init->channel, &init->nested));
+    init->command = *plan->command ? command : 0;
+    channel_send_news(init->channel, &(struct sandbox_news){SANDBOX_STARTED});
     TRY(await_command(init));
+    fd_close(&init->spawner);
+    if (init->is_stopping)
+        return stop_all(init);
     if (!init->is_alone)
         TRY(linger(plan, init));
     return init->status;

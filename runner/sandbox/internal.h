@@ -16,6 +16,7 @@ enum message_kind {
     MESSAGE_MAPPED,      /* to init: its ids are in place */
     MESSAGE_RELEASE,     /* to init */
     MESSAGE_SIGNAL,      /* to init */
+    MESSAGE_STOP,        /* to init */
     MESSAGE_DESCRIPTORS, /* first /dev/fuse and the plan's sockets, then those of enum ready */
     MESSAGE_FAILED,      /* the confinement failed */
     MESSAGE_EXEC_FAILED,
@@ -39,6 +40,8 @@ enum ready {
     READY_REQUESTS,
     READY_FINDINGS,
     READY_PROCESSES,
+    READY_SPAWNER,
+    READY_ANNOUNCER,
     READY_FDS
 };
 
@@ -104,10 +107,6 @@ struct streams {
     int terminal; /* the job's, or -1 */
 };
 
-/* In the supervisor, as root: lets the job's ids open its standard streams again, if they are
- * pipes. */
-void streams_share_pipes(void);
-
 /* Before root_enter(): reopens a file on standard input so that the job cannot write to it. */
 void streams_protect(struct streams *streams);
 
@@ -121,9 +120,25 @@ void streams_take_terminal(const struct streams *streams);
 /* Moves the offset of the user's standard input to where the job stopped reading. */
 void streams_finish(const struct streams *streams);
 
+/* The command's nested namespaces, which later commands join. */
+struct nested {
+    int user, mounts;
+};
+
 /* Returns once the command has been executed. If it cannot be, tells the SUPERVISOR and exits. */
 pid_t command_start(const struct sandbox_plan *plan, struct identity user,
-                    const struct streams *streams, const struct watcher *watcher, int supervisor);
+                    const struct streams *streams, const struct watcher *watcher, int supervisor,
+                    struct nested *nested);
+
+/* The last steps of any command. The second returns only if it fails, and then gives the exit
+ * status for that. */
+int command_confine(void);
+int command_execute(char *const *words, char *const *environment, const char *directory);
+
+/* When SPAWNER is readable: starts a monitor. Returns false once the supervisor is gone. */
+bool monitor_start(int spawner, const struct nested *nested, uint64_t pass);
+
+#define MONITOR_NAME "uxfs-exec"
 
 /* Compiled from filters.c when the project is built. */
 extern const struct sock_fprog filter_calls;

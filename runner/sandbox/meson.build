@@ -5,6 +5,7 @@ module = {
         'channel.c',
         'command.c',
         'init.c',
+        'monitor.c',
         'mounts.c',
         'namespace.c',
         'populate.c',

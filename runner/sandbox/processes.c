@@ -1,4 +1,5 @@
 /* What a command has left running, as /proc shows it. Runs in init, which may wait on the view. */
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,13 +11,32 @@ enum {
     FILES_REPORTED = 8 /* of one process */
 };
 
-/* The directories in /proc of all processes but init. */
+/* A process of the job's can take a monitor's name, but cannot get back into init's namespace. */
+bool sandbox_is_own_process(int processes, const char *process)
+{
+    g_autofree char *comm = ux_path_join(process, "comm"),
+                    *namespace = ux_path_join(process, "ns/user");
+    AUTO_FD fd = openat(processes, comm, O_RDONLY | O_CLOEXEC);
+    struct stat own, init;
+    char name[16] = "";
+
+    if (strcmp(process, "1") == 0)
+        return true;
+    if (read(fd, name, sizeof name - 1) <= 0 || strcmp(name, MONITOR_NAME "\n") != 0)
+        return false;
+    return fstatat(processes, namespace, &own, 0) < 0 ||
+           (fstatat(processes, "1/ns/user", &init, 0) == 0 && own.st_ino == init.st_ino);
+}
+
+/* The directories in /proc of all processes but init and the monitors. */
 static GPtrArray *list_processes(void)
 {
     GPtrArray *processes = ux_list_new();
 
+    AUTO_FD proc = open("/proc", O_PATH | O_CLOEXEC);
+
     EACH_NAME_IN (name, "/proc")
-        if (g_ascii_isdigit(*name) && strcmp(name, "1") != 0)
+        if (g_ascii_isdigit(*name) && !sandbox_is_own_process(proc, name))
             g_ptr_array_add(processes, ux_path_join("/proc", name));
     return processes;
 }

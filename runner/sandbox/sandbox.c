@@ -29,10 +29,10 @@ int sandbox_spawn(const struct sandbox_plan *plan, struct sandbox *ret)
     int pair[2];
 
     if (user.uid == 0)
-        streams_share_pipes();
+        sandbox_share_pipes();
     TRY_AS(channel_open(pair), "cannot start the job");
     g_assert(ux_is_single_threaded()); /* init allocates, and never calls exec */
-    struct sandbox sandbox = {namespace_fork(NAMESPACES), pair[0], -1, -1, user.uid != 0};
+    struct sandbox sandbox = {namespace_fork(NAMESPACES), pair[0], -1, -1, -1, user.uid != 0};
 
     if (sandbox.init == 0)
         init_run(plan, user, pair[1]);
@@ -76,8 +76,10 @@ int sandbox_await(struct sandbox *sandbox, struct sandbox_handles *ret)
     TRY(receive(sandbox, fds, READY_FDS));
     sandbox->socket_factory = fds[READY_SOCKET_FACTORY];
     sandbox->findings = fds[READY_FINDINGS];
+    sandbox->spawner = fds[READY_SPAWNER];
     *ret = (struct sandbox_handles){MAX(fds[READY_MASTER], -1), MAX(fds[READY_AGENT], -1),
-                                    MAX(fds[READY_REQUESTS], -1), MAX(fds[READY_PROCESSES], -1)};
+                                    MAX(fds[READY_REQUESTS], -1), MAX(fds[READY_PROCESSES], -1),
+                                    MAX(fds[READY_ANNOUNCER], -1)};
     /* From here on the loop uses the channel, and must not wait for an init that is stuck. */
     return TRY_AS(SYS(fcntl(sandbox->channel, F_SETFL, O_NONBLOCK)), "cannot start the job");
 }
@@ -90,6 +92,11 @@ void sandbox_release(struct sandbox *sandbox, bool foreground)
 void sandbox_signal(struct sandbox *sandbox, int signal)
 {
     channel_send(sandbox->channel, MESSAGE_SIGNAL, signal);
+}
+
+void sandbox_stop(struct sandbox *sandbox)
+{
+    channel_send(sandbox->channel, MESSAGE_STOP, 0);
 }
 
 int sandbox_make_socket(const struct sandbox *sandbox, int domain)
@@ -128,4 +135,5 @@ void sandbox_close(struct sandbox *sandbox)
     fd_close(&sandbox->channel);
     fd_close(&sandbox->socket_factory);
     fd_close(&sandbox->findings);
+    fd_close(&sandbox->spawner);
 }

@@ -10,12 +10,16 @@
  *           |              | it is to be root, no capability at all
  *   reap    | init         | as before. Gives leftover processes time to finish, then ends them
  *
+ * A later command has a monitor, a child of init, which starts it in the same nested namespaces and
+ * talks to the `uxfs exec` that asked for it.
+ *
  * The supervisor calls the functions here in their order. Errors are described.
  */
 #pragma once
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "ux/policy.h"
@@ -35,7 +39,7 @@ struct sandbox_plan {
     const char *hosts;               /* what /etc/hosts is to say, or NULL to leave it */
     const int (*sockets)[3];         /* to make in the job's namespace: socket(2)'s arguments */
     size_t socket_count;
-    char *const *command;
+    char *const *command; /* if it is empty, the job lasts until it is stopped */
     char *const *environment;
     const struct ux_policy *policy; /* init has a copy of its own */
     bool on_terminal[3]; /* which of the standard streams are to be a terminal of the job's own */
@@ -48,6 +52,7 @@ struct sandbox {
     int channel;        /* readable when init has news, or is gone */
     int socket_factory; /* to ask init for a socket */
     int findings;       /* for watch_collect() */
+    int spawner;        /* for sandbox_exec() */
     bool single_id;
 };
 
@@ -76,6 +81,7 @@ struct sandbox_handles {
     int master;          /* of its terminal */
     int agent, requests; /* listeners */
     int processes;       /* its /proc */
+    int announcer;       /* on which init serves as the helper of ux/announce.h */
 };
 
 /* Waits until the confinement is in place. */
@@ -97,8 +103,52 @@ void sandbox_signal(struct sandbox *sandbox, int signal);
  */
 int sandbox_make_socket(const struct sandbox *sandbox, int domain);
 
+/* Has init end all of the job's processes: with SIGTERM, and a few seconds later with SIGKILL. */
+void sandbox_stop(struct sandbox *sandbox);
+
+/* A further command in a job that is running. */
+struct sandbox_command {
+    char *const *words, *const *environment;
+    const char *directory;
+    uint64_t microseconds; /* its time limit, or 0 */
+    bool on_terminal[3];   /* as in the plan */
+};
+
+enum {
+    SANDBOX_EXEC_FDS = 4 /* the three standard streams, and one end of a link to its monitor */
+};
+
+/* Any thread may call this. It never waits, and fails with -EAGAIN if init is behind. */
+int sandbox_exec(const struct sandbox *sandbox, const struct sandbox_command *command,
+                 const int fds[SANDBOX_EXEC_FDS]);
+
+/* What a monitor tells the other end of its link. */
+struct sandbox_report {
+    enum {
+        SANDBOX_HAS_TERMINAL, /* `value` is its master. The command starts at the first signal */
+        SANDBOX_IS_STOPPED,
+        SANDBOX_HAS_FAILED, /* to start, as ux_error() describes. Its end follows */
+        SANDBOX_HAS_TIMED_OUT,
+        SANDBOX_HAS_ENDED, /* `value` is its status, as a shell gives it */
+    } kind;
+    int value;
+};
+
+/* Fails with -ECONNRESET if the monitor is gone. */
+int sandbox_receive_report(int link, struct sandbox_report *ret);
+
+/* Has the monitor send SIGNAL to the command's process group. */
+void sandbox_pass_signal(int link, int signal);
+
+/* Whether PROCESS, a name in the job's /proc that is open as PROCESSES, is init or a monitor. */
+bool sandbox_is_own_process(int processes, const char *process);
+
+/* As root: lets the job's ids open this process's standard streams again, if they are pipes. */
+void sandbox_share_pipes(void);
+
 enum sandbox_event {
     SANDBOX_OVER,
+    SANDBOX_STARTED,     /* the command has been executed */
     SANDBOX_STOPPED,     /* the command was stopped by `signal` */
     SANDBOX_LINGERING,   /* the command has ended, and has left processes running */
     SANDBOX_AWAITING_GC, /* their time is up, but git's gc is among them */

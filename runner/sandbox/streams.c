@@ -63,7 +63,7 @@ void streams_finish(const struct streams *streams)
 }
 
 /* Root's job has other ids than root's pipes have, and so could not open /dev/stdout. */
-void streams_share_pipes(void)
+void sandbox_share_pipes(void)
 {
     struct statfs filesystem;
 

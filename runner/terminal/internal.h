@@ -27,8 +27,12 @@ int terminal_output_open(int master, int terminal, struct output **ret);
 /* Shows what the job has written so far, unless the output is paused. */
 void terminal_output_flush(struct output *output);
 
-/* Shows TEXT plainly, whatever modes the job left on, and then no more of the job's output. */
-void terminal_output_pause(struct output *output, const char *text);
+/*
+ * Shows TEXT plainly, whatever modes the job left on, and then no more of the job's output. If the
+ * job HAS_SCREEN, the text gets a screen of its own, and the job's comes back when the output
+ * resumes.
+ */
+void terminal_output_pause(struct output *output, const char *text, bool has_screen);
 void terminal_output_resume(struct output *output);
 
 /* Shows the rest, and turns off the modes that the job left on. It must not be paused. */

@@ -212,6 +212,14 @@ bool terminal_is_engaged(const struct terminal *terminal)
     return terminal && terminal->engaged;
 }
 
+bool terminal_has_screen(const struct terminal *terminal)
+{
+    struct termios modes;
+
+    return terminal_is_engaged(terminal) && tcgetattr(terminal->slave, &modes) == 0 &&
+           !(modes.c_lflag & ICANON);
+}
+
 void terminal_flush(const struct terminal *terminal)
 {
     if (terminal)
@@ -258,6 +266,7 @@ void terminal_watch(struct terminal *terminal, bool takes_keys)
 struct prompt {
     struct output *output;
     char *text;
+    bool has_screen;
 };
 
 static int show_prompt(void *context)
@@ -266,7 +275,7 @@ static int show_prompt(void *context)
     g_autofree char *text = prompt->text;
 
     terminal_output_flush(prompt->output);
-    terminal_output_pause(prompt->output, text);
+    terminal_output_pause(prompt->output, text, prompt->has_screen);
     return 0;
 }
 
@@ -287,7 +296,7 @@ bool terminal_begin_question(struct terminal *terminal, const char *prompt)
     if (!terminal || terminal->hung_up || terminal->is_asking || terminal->yielded ||
         !is_in_foreground(terminal))
         return false;
-    const struct prompt task = {terminal->output, g_strdup(prompt)};
+    const struct prompt task = {terminal->output, g_strdup(prompt), terminal_has_screen(terminal)};
 
     terminal->is_asking = true;
     terminal->unshown++;

@@ -31,6 +31,10 @@ void terminal_note_wanted(struct terminal *terminal);
 bool terminal_update(struct terminal *terminal);
 bool terminal_is_engaged(const struct terminal *terminal);
 
+/* Whether the job draws a screen of its own, as an editor or an agent does, on which no line fits.
+ */
+bool terminal_has_screen(const struct terminal *terminal);
+
 /*
  * Tells the loop what the terminal is waiting for now. Call it before each wait of the loop. Unless
  * it TAKES_KEYS, what is typed stays in the user's terminal.
@@ -48,7 +52,8 @@ void terminal_resize(struct terminal *terminal);
 
 /*
  * Has the worker show PROMPT. Until the question ends, the job's output is paused and the job gets
- * no key. False if there is no terminal, or uxrun may not use it now.
+ * no key. A job that has a screen gets it back whole. False if there is no terminal, or uxrun may
+ * not use it now.
  */
 bool terminal_begin_question(struct terminal *terminal, const char *prompt);
 

@@ -12,6 +12,7 @@
 struct watcher {
     const struct ux_policy *policy;
     int listener, findings;
+    uint64_t pass; /* a secret that marks init's own calls of setns(2), as their third argument */
 };
 
 /* In init: installs the filter, for itself and all that it starts. Errors are described. */

@@ -7,7 +7,7 @@ client() {
 import json, socket, sys
 s = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
 s.connect('t.sock')
-def request(method, version=1, **params):
+def request(method, version=2, **params):
     return json.dumps(dict(jsonrpc='2.0', id=1, method=method, params=dict(params, version=version))).encode()
 def ask(packet):
     s.send(packet)
@@ -105,7 +105,7 @@ a_malformed_request_gets_an_error_and_changes_nothing() {
 a_client_of_another_version_is_refused() {
     mount_view
     echo 1 >"$V"/a
-    client "print(ask(request('abort', version=2)))" >"$T"/reply
+    client "print(ask(request('abort', version=1)))" >"$T"/reply
     prints EPROTONOSUPPORT field .error.data.name cat "$T"/reply
     has 'mount it again' field .error.data.remedy cat "$T"/reply
     # Releases before JSON-RPC connect with a stream socket.
@@ -153,7 +153,7 @@ a_job_is_offered_none_of_the_control_methods() {
 import socket
 s = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
 s.connect('/run/uxfs/requests')
-s.send(b'{\"jsonrpc\": \"2.0\", \"id\": 1, \"method\": \"answer\", \"params\": {\"version\": 1}}')
+s.send(b'{\"jsonrpc\": \"2.0\", \"id\": 1, \"method\": \"answer\", \"params\": {\"version\": 2}}')
 print(s.recv(16384).decode())"
 }
 

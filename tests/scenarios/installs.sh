@@ -230,7 +230,7 @@ a_request_is_checked_before_it_leaves_the_supervisor() {
     prints EPROTO field .error.data.name send_raw_request '"x"'
     prints EMSGSIZE field .error.data.name send_raw_request '"x" x 20000'
     prints "'-y' is not the name of a package" field .error.message send_raw_request \
-        'q({"jsonrpc":"2.0","id":1,"method":"install","params":{"version":1,"target":"-y"}})'
+        'q({"jsonrpc":"2.0","id":1,"method":"install","params":{"version":2,"target":"-y"}})'
     exits 120 with_policy --check 'uxfs request install jq' touch a
     said 'a check changes nothing'
 

@@ -100,7 +100,8 @@ a_view_shows_the_base_again_after_abort() {
     uxfs abort
     same_trees "$W" "$V"
     prints old cat f
-    not eval 'echo >&3'
+    echo 'to a file that has no name now' >&3
+    not test -e made
     touch again
     prints 'A d/again' uxfs status
 }

@@ -73,10 +73,9 @@ one_copies_nothing() {
 }
 
 # @test on ext4 user
-a_running_job_can_have_one_but_is_not_rewound() {
+one_that_is_made_while_a_job_runs_outlasts_the_job() {
     start_job 'echo 1 >a' 'echo 2 >a' --keep --name t
     uxfs savepoint -l mid
-    exits 1 uxfs rewind -l mid
     job_exits 0
     uxfs rewind -l mid
     uxfs commit

@@ -184,7 +184,7 @@ a_view_whose_rewind_met_a_full_disk_can_be_unmounted() {
     prints $'A a\nA b' uxfs status t
     not dd if=/dev/zero of="$T"/small/filler bs=4k status=none
     exits 1 uxfs rewind t --label s
-    said 'unmount the view, and rewind again'
+    said 'unmount it, and mount it again'
     rm "$T"/small/filler
     exits 1 uxfs status t
     said 'unmount it, and mount it again'

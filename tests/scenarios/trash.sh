@@ -295,11 +295,11 @@ a_commit_puts_its_savepoints_in_the_trash() {
     uxrun --keep --name t -- sh -c 'echo good >a'
     uxfs savepoint t --label s
     uxrun --keep --name t -- sh -c 'echo bad >a; touch b'
-    exits 0 uxfs commit t -- b
+    exits 0 uxfs commit t
     said 'the trash keeps its savepoints'
     uxfs recover 1 --name old
     uxfs rewind old --label s
-    uxfs commit old
+    uxfs commit old --ours a
     prints good cat a
 }
 

@@ -84,6 +84,7 @@ commit_part() {
     [ $(($1 / 10 % 2)) = 0 ] || uxfs unmount "$V"
     if uxfs commit t -- "$path" 2>"$T"/said; then
         part_of "$W" "$path" | diff <(part_of "$T"/twin "$path") - >&2
+        echo "$path" >>"$T"/committed
     else
         grep -E 'must commit together|can commit alone|has no change at|needs approval: setuid' "$T"/said ||
             { cat "$T"/said >&2 && false; }
@@ -94,16 +95,37 @@ commit_part() {
     note_state
 }
 
+# A rewind leaves what has been committed since, unless the rest of the savepoint cannot stand alone.
+rewind_past_commits() {
+    local paths ways
+    paths="($(paste -sd'|' "$T"/committed))" ways="($(sed 's,/.*,,' "$T"/committed | paste -sd'|')|\\.)"
+    if ! uxfs rewind t --label s 2>"$T"/said; then
+        grep 'the rest cannot stand alone' "$T"/said || { cat "$T"/said >&2 && false; }
+        [ $(($1 % 3)) != 0 ] || mount_view
+        same_trees "$V" "$T"/twin
+        return
+    fi
+    [ $(($1 % 3)) != 0 ] || mount_view
+    part_of "$V" "$paths" | diff <(part_of "$W" "$paths") - >&2
+    part_of "$V" "$ways" -v | diff <(part_of "$T"/saved "$ways" -v) - >&2
+    renew_twin "$V"
+}
+
 # Goes back to the savepoint that an earlier round made, or else makes one.
 save_or_rewind() {
     [ $(($1 % 3)) != 0 ] || uxfs unmount "$V"
     if uxfs status t --json | jq -e '.savepoints | index("s")'; then
+        if [ -s "$T"/committed ]; then
+            rewind_past_commits "$1"
+            return
+        fi
         uxfs rewind t --label s
         [ $(($1 % 3)) != 0 ] || mount_view
         dump_with_times "$V" | diff "$T"/saved.dump - >&2
         renew_twin "$T"/saved
     else
         uxfs savepoint t --label s
+        rm -f "$T"/committed
         [ $(($1 % 3)) != 0 ] || mount_view
         dump_with_times "$V" >"$T"/saved.dump
         [ ! -e "$T"/saved ] || { chmod -R u+rwx "$T"/saved && rm -r "$T"/saved; }

@@ -275,7 +275,7 @@ static void make_errors(int fd)
     cr_expect_eq(error_code_for(fd, "{"), -32700);
     cr_expect_eq(error_code_for(fd, "[]"), -32600);
     cr_expect_eq(error_code_for(fd, "{\"jsonrpc\": \"2.0\", \"id\": 1, \"method\": \"none\","
-                                    " \"params\": {\"version\": 1}}"),
+                                    " \"params\": {\"version\": 2}}"),
                  -32601);
     cr_expect_eq(call(fd, "fail", NULL, 0), UX_DAMAGED);
     cr_expect_str_eq(ux_error()->message, ODD_PATH " is bad");

@@ -177,8 +177,9 @@ Test(stage, the_earlier_of_two_reads_wins)
     for (uint32_t generation = 1; generation <= 2; generation++) {
         struct stage_batch *batch = stage_batch_new();
 
-        stage_put_read(batch, &(struct stage_read){.seen.attr.size = generation, .path = "/w/a"});
-        stage_put_read(batch, &(struct stage_read){.seen.attr.size = 9, .path = "/w/a"});
+        stage_put_read(
+            batch, &(struct stage_read){.seen.attr.size = generation, .time = 1, .path = "/w/a"});
+        stage_put_read(batch, &(struct stage_read){.seen.attr.size = 9, .time = 1, .path = "/w/a"});
         write_batch(batch, generation);
     }
     cr_assert_eq(stage_first_read(stage, fingerprint_of("/w/a", 4), &seen), 0);

@@ -21,7 +21,8 @@ int uxfs_abort(int argc, char **argv)
         {"discard", 0, NULL, discard_help, .flag = &abort.destroys}, {0}};
     struct cli_command command = {
         "uxfs abort", "[TXN] [--discard]",
-        "Move a transaction's changes to the trash. A mounted view shows the workspace again.",
+        "Move a transaction's changes to the trash. A mounted view, or a job that is\n"
+        "running, goes on and sees the workspace again.",
         options, .optional = 1};
     AUTO(subject_clear) struct subject subject = {0};
 

@@ -128,7 +128,7 @@ int uxfs_commit(int argc, char **argv)
     const struct cli_command command = {
         "uxfs commit", "[TXN] [OPTIONS] [-- PATH...]",
         "Apply a transaction's changes to the workspace, all or none; or only those at PATH.\n"
-        "A mounted view goes on under the same name. The transaction is kept if it is refused\n"
+        "A mounted view or a running job goes on. The transaction is kept if it is refused\n"
         "(status 120), has a conflict (121) or needs approval (122).",
         .optional = 1, .rest_is = CLI_PATHS};
 

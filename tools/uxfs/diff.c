@@ -18,6 +18,8 @@ static int diff_transaction(const char *name, bool scratch, char **given, struct
     if (found < 0 && subject.workspace && is_like(name, "^([.][.])?(r?[0-9]+|now)$"))
         ux_error_advise("`uxfs diff REV..now` compares a revision with the workspace, and "
                         "`uxfs show REV` shows what it changed");
+    else if (found < 0 && name && strchr(name, '@'))
+        ux_error_advise("`uxfs diff %.200s..` shows what has changed since that savepoint", name);
     TRY(found);
     TRY(subject_parse_paths(&subject, scratch, given, &paths));
     TRY(subject_changes(&subject, scratch, !*given, &changes, &outlook.review));
@@ -40,8 +42,40 @@ static int parse_state(struct ux_workspace *workspace, const char *word, uint64_
     return g_ascii_strcasecmp(word, "now") == 0 ? 0 : ux_history_parse(workspace, word, ret);
 }
 
-/* A RANGE without a second revision ends at the newest revision. */
-static int diff_revisions(const char *range, char **given, struct patches patches)
+/* WORD, which this cuts at its `@`, is a revision, `now`, a transaction or a savepoint. */
+static int parse_side(struct ux_workspace *workspace, char *word, struct ux_state *ret)
+{
+    OWNED(ux_transaction) transaction = NULL;
+
+    *ret = (struct ux_state){0};
+    if (is_like(word, "^(r?[0-9]+|now)$") &&
+        (!g_ascii_isdigit(*word) || ux_transaction_choose(workspace, word, &transaction) < 0))
+        return parse_state(workspace, word, &ret->revision);
+    ret->transaction = strsep(&word, "@");
+    ret->label = word;
+    return 0;
+}
+
+/* Without a second side, a range ends at the newest revision, or at the first side's transaction.
+ */
+static int compare(struct ux_workspace *workspace, char **ends, GPtrArray *missing,
+                   struct ux_changes **ret)
+{
+    struct ux_state from, to = {0};
+    uint64_t first;
+
+    TRY(parse_side(workspace, ends[0], &from));
+    to.transaction = from.transaction;
+    if (*ends[1])
+        TRY(parse_side(workspace, ends[1], &to));
+    else if (!to.transaction)
+        TRY(ux_history_range(workspace, &first, &to.revision));
+    if (from.transaction || to.transaction)
+        return ux_history_compare(workspace, &from, &to, ret);
+    return ux_history_diff(workspace, from.revision, to.revision, missing, ret);
+}
+
+static int diff_range(const char *range, char **given, struct patches patches)
 {
     g_autoptr(GPtrArray) missing = ux_list_new();
     g_auto(GStrv) ends = g_strsplit(range, "..", 2);
@@ -49,14 +83,10 @@ static int diff_revisions(const char *range, char **given, struct patches patche
     AUTO(subject_clear) struct subject subject = {0};
     OWNED(ux_changes) changes = NULL;
     OWNED(ux_pathspec) paths = NULL;
-    uint64_t first, from, to;
 
     TRY(ux_workspace_find(".", &subject.workspace));
     TRY(subject_parse_paths(&subject, false, given, &paths));
-    TRY(parse_state(subject.workspace, ends[0], &from));
-    TRY(*ends[1] ? parse_state(subject.workspace, ends[1], &to)
-                 : ux_history_range(subject.workspace, &first, &to));
-    TRY(ux_history_diff(subject.workspace, from, to, missing, &changes));
+    TRY(compare(subject.workspace, ends, missing, &changes));
     TRY(ux_changes_find_similar(changes));
     patches.listing.top = ux_workspace_path(subject.workspace);
     patches.listing.options =
@@ -81,14 +111,16 @@ int uxfs_diff(int argc, char **argv)
         CLI_PAGER_OPTION,
         {0},
     };
-    struct cli_command command = {
-        "uxfs diff",
-        "[TXN | REV..REV] [--stat] [--json] [--scratch] [-- PATH...]",
-        "Show a transaction's changes, or what differs between two revisions, as a patch that\n"
-        "`git apply` takes. `now` in the place of a revision is the workspace as it is.",
-        options,
-        .optional = 1,
-        .rest_is = CLI_PATHS};
+    struct cli_command command = {"uxfs diff",
+                                  "[TXN | A..B] [--stat] [--json] [--scratch] [-- PATH...]",
+                                  "Show a transaction's changes, or what differs between A and B, "
+                                  "as a patch that `git apply`\n"
+                                  "takes. Each of those is a revision, a transaction, a savepoint "
+                                  "as TXN@LABEL, or `now`, which\n"
+                                  "is the workspace as it is.",
+                                  options,
+                                  .optional = 1,
+                                  .rest_is = CLI_PATHS};
 
     TRY(cli_parse(&command, argc, argv));
 
@@ -96,11 +128,12 @@ int uxfs_diff(int argc, char **argv)
     g_autoptr(json_t) array = patches.json = json ? json_array() : NULL;
     if (!json)
         cli_pager_begin();
-    if (!is_like(operand, "^(r?[0-9]+|now)[.][.](r?[0-9]+|now)?$"))
+    if (!is_like(operand, ".[.][.]"))
         TRY(diff_transaction(operand, scratch, command.rest, patches));
     else if (scratch)
-        return ux_remedy(ux_refuse(UX_USAGE, "a revision has no scratch"), "leave out --scratch");
+        return ux_remedy(ux_refuse(UX_USAGE, "A..B compares only the workspace"),
+                         "leave out --scratch");
     else
-        TRY(diff_revisions(operand, command.rest, patches));
+        TRY(diff_range(operand, command.rest, patches));
     return json ? cli_json_print(stdout, array) : 0;
 }

@@ -57,7 +57,7 @@ int uxfs_list(int argc, char **argv)
     struct cli_command command = {
         "uxfs list", "[--all] [--dropped] [--json]",
         "List the workspace's transactions: open, mounted, running, interrupted, refused or\n"
-        "waiting.",
+        "waiting; and what each running job runs and asks.",
         options};
     AUTO(subject_clear) struct subject subject = {0};
     g_autoptr(json_t) array = json_array();
@@ -75,5 +75,10 @@ int uxfs_list(int argc, char **argv)
     /* The first column, the workspace, is shown only with --all. */
     TRY(json ? cli_json_print(stdout, array)
              : table_print(array, (dropped ? trash_columns : transaction_columns) + !all));
+    EACH_JSON (transaction, json ? NULL : array) {
+        running_print_processes(transaction);
+        fflush(stdout);
+        running_say_questions(transaction);
+    }
     return trouble;
 }

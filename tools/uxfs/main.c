@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "ux/job.h"
 #include "ux/path.h"
 #include "uxfs/uxfs.h"
 
@@ -17,6 +18,12 @@ static const struct cli_subcommand commands[] = {
     {"recover", uxfs_recover, "Bring back from the trash what was dropped"},
     {"savepoint", uxfs_savepoint, "Mark a point in a transaction"},
     {"rewind", uxfs_rewind, "Go back to it"},
+    {"update", uxfs_update, "Take in what has changed in the workspace since"},
+    {"fork", uxfs_fork, "Make a second transaction of one"},
+    {"exec", uxfs_exec, "Run a further command in a job"},
+    {"allow", uxfs_allow, "Let a running job connect or read"},
+    {"publish", uxfs_publish, "Make one of its ports reachable"},
+    {"stop", uxfs_stop, "End it; its changes stay staged"},
     {"log", uxfs_log, "List revisions"},
     {"show", uxfs_show, "Show one"},
     {"undo", uxfs_undo, "Reverse one"},
@@ -25,7 +32,8 @@ static const struct cli_subcommand commands[] = {
     {"timeline", uxfs_timeline, "Browse revisions and transactions"},
     {"approve", uxfs_approve, "Commit what is waiting or refused"},
     {"reject", uxfs_reject, "Drop it"},
-    {"request", uxfs_request, "From inside a job: ask for a package or a restart"},
+    {"request", uxfs_request, "From inside a job: ask for a host, a package or a restart"},
+    {"why", uxfs_why, "From inside a job: list what it was refused"},
     {"policy", uxfs_policy, "Check a policy, ask it for a verdict, or learn one from a run"},
     {"audit", uxfs_audit, "List what was tried, or verify that record"},
     {"stats", uxfs_stats, "Rollback rate and recovery times"},
@@ -67,7 +75,7 @@ static int dispatch(int argc, char **argv)
     if (directory && chdir(directory) < 0)
         return ux_remedy(ux_fail(ux_errno(), "cannot enter %s", directory),
                          "give -C a workspace, or a directory in one");
-    return cli_run_subcommand(&command);
+    return ux_job_is_around() ? inside_run(&command) : cli_run_subcommand(&command);
 }
 
 int main(int argc, char **argv)

@@ -20,10 +20,11 @@ static int detach(int ready)
     return SYS(close(ready));
 }
 
-/* What --at asks for: a revision to show in place of a transaction. */
+/* What is to be shown in place of a transaction of the mount's own. */
 struct at {
     const char *revision; /* or NULL */
     bool skips_missing;
+    bool writes; /* from --write, which is for a running job */
 };
 
 static bool is_running(struct ux_workspace *workspace, const char *name)
@@ -49,6 +50,21 @@ static int run_loop(struct ux_loop *loop, int signals)
     return ux_loop_run(loop, NULL, NULL);
 }
 
+static int join_job(struct ux_workspace *workspace, const struct ux_server_options *options,
+                    int signals, int ready)
+{
+    OWNED(ux_guest) guest = NULL;
+
+    TRY(ux_guest_open(workspace, options, &guest));
+    printf("%s\n", options->name);
+    fflush(stdout);
+    cli_say("%s is the view of the job in %s, until that ends", options->mountpoint, options->name);
+    if (ready >= 0)
+        detach(ready);
+    ux_guest_run(guest, signals);
+    return 0;
+}
+
 /* READY is the pipe to the parent, or -1 in the foreground. */
 static int serve(const char *directory, struct at at, const struct ux_server_options *options,
                  int ready)
@@ -69,6 +85,8 @@ static int serve(const char *directory, struct at at, const struct ux_server_opt
     AUTO_FD signals = TRY_AS(SYS(signalfd(-1, &endings, SFD_CLOEXEC)), "cannot watch for signals");
 
     const bool follows = !options->policy_source && is_running(workspace, options->name);
+    if (follows && at.writes)
+        return join_job(workspace, options, signals, ready);
     if (at.revision) {
         uint64_t revision;
 
@@ -80,8 +98,8 @@ static int serve(const char *directory, struct at at, const struct ux_server_opt
     printf("%s\n", ux_server_name(server));
     fflush(stdout);
     if (follows)
-        cli_say("a job is running in %s, so %s follows it, read-only", options->name,
-                options->mountpoint);
+        cli_say("a job is running in %s, so %s follows it, read-only; --write shares its view",
+                options->name, options->mountpoint);
     else if (isatty(STDERR_FILENO) && !at.revision)
         cli_say("%s %s on %s", ux_server_is_resumed(server) ? "resumed" : "began a transaction of",
                 ux_server_is_resumed(server) ? ux_server_name(server) : directory,
@@ -135,6 +153,8 @@ int uxfs_mount(int argc, char **argv)
     const struct cli_option options[] = {
         {"name", 0, "TXN", "Name the transaction, resume it, or follow its running job",
          .text = &server.name},
+        {"write", 0, NULL, "Share the view of that running job, and write in it",
+         .flag = &at.writes},
         {"at", 0, "REV", "Show that revision instead, read-only", .text = &at.revision},
         {"skip-missing", 0, NULL, "Show it even if history lacks some of its files",
          .flag = &at.skips_missing},
@@ -149,7 +169,7 @@ int uxfs_mount(int argc, char **argv)
     };
     struct cli_command command = {
         "uxfs mount",
-        "DIR [MOUNTPOINT] [--name TXN | --at REV] [--policy FILE] [-f] [-o OPTS]",
+        "DIR [MOUNTPOINT] [--name TXN [--write] | --at REV] [--policy FILE] [-f] [-o OPTS]",
         "Begin or resume a transaction on DIR, print its name, and return once its view is\n"
         "ready on MOUNTPOINT (default: ~/sandbox).",
         options,
@@ -161,6 +181,9 @@ int uxfs_mount(int argc, char **argv)
     TRY(cli_parse(&command, argc, argv));
     const char *wanted = command.operands[1] ?: default_mountpoint;
     const bool has_rules = rules.file || rules.agent || profiles->len > 0;
+    if (at.writes && (!server.name || has_rules))
+        return ux_remedy(ux_refuse(UX_USAGE, "--write shares the view of a job, and its policy"),
+                         "give it --name TXN, and no rules");
     if (at.revision && (server.name || has_rules))
         return ux_remedy(ux_refuse(UX_USAGE, "--at shows a revision, which has no name or policy"),
                          "give --at by itself");

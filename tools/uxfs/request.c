@@ -8,8 +8,9 @@
 int uxfs_request(int argc, char **argv)
 {
     struct cli_command command = {
-        "uxfs request", "install PACKAGE | restart UNIT",
-        "From inside a job: ask for an action on the host. The job's policy and polkit must both\n"
+        "uxfs request", "connect HOST[:PORT] | install PACKAGE | restart UNIT",
+        "From inside a job: ask the user for a host, and wait for the answer; no is status 120.\n"
+        "Or ask for an action on the host. The job's policy and polkit must both\n"
         "allow it, or the status is 120. A package is there at once, and goes again if the job's\n"
         "changes do. A unit is restarted after the commit.",
         .required = 2};
@@ -22,9 +23,9 @@ int uxfs_request(int argc, char **argv)
         TRY(ux_package_check_name(name));
     else if (strcmp(verb, "restart") == 0)
         TRY(ux_unit_parse_name(name, &unit));
-    else
+    else if (strcmp(verb, "connect") != 0)
         return ux_remedy(ux_refuse(UX_USAGE, "'%.80s' cannot be requested", verb),
-                         "ask to install or to restart");
+                         "ask to connect, to install or to restart");
 
     const int r = ux_request(verb, unit ?: name, &said);
     if (ux_is_refusal(r)) {

@@ -1,23 +1,45 @@
 /* `savepoint` and `rewind`. */
 #include "uxfs/uxfs.h"
 
+static int list(const struct ux_transaction *transaction, bool json)
+{
+    static const struct table_column columns[] = {{"MADE", "made"}, {"LABEL", "label"}, {0}};
+    g_autoptr(json_t) array = json_array();
+
+    for (size_t i = 0; transaction->savepoints[i]; i++) {
+        const int64_t time = transaction->savepoint_times[i];
+
+        json_array_append_new(array, json_pack("{s:s, s:o?}", "label", transaction->savepoints[i],
+                                               "made", time ? cli_json_time(time) : NULL));
+    }
+    return json ? cli_json_print(stdout, array) : table_print(array, columns);
+}
+
 static int run(struct cli_command command, bool is_rewind, int argc, char **argv)
 {
     const char *label = NULL;
+    bool lists = false, json = false;
     const struct cli_option options[] = {
+        {"list", 0, NULL, "List the savepoints instead, oldest first", .flag = &lists},
+        CLI_JSON_OPTION(&json),
         {"label", 'l', "L", "The savepoint's name", .text = &label},
         {0},
     };
     AUTO(subject_clear) struct subject subject = {0};
 
-    command.usage = "[TXN] --label L";
-    command.options = options;
+    command.usage = is_rewind ? "[TXN] --label L" : "[TXN] (--label L | --list [--json])";
+    command.options = is_rewind ? options + 2 : options;
     command.optional = 1;
     TRY(cli_parse(&command, argc, argv));
-    if (!label)
+    if (lists && label)
+        return ux_remedy(ux_refuse(UX_USAGE, "--list makes no savepoint"), "leave out --label");
+    if (!label && !lists)
         return ux_remedy(ux_refuse(UX_USAGE, "--label is missing"), "try `%s --label step-3`",
                          command.name);
     TRY(subject_find(command.operands[0], &subject));
+
+    if (lists)
+        return list(subject.transaction, json);
 
     const char *name = subject.transaction->name;
     uint64_t dropped = 0;

@@ -53,6 +53,13 @@ static void say_heading(const struct subject *subject, unsigned count)
         g_autofree char *line = cli_host_action(action);
         cli_say("%s", line);
     }
+    if (*transaction->parent)
+        cli_say("it is a fork of %s", transaction->parent);
+    if (strcmp(transaction->state, "running") == 0) {
+        g_autoptr(json_t) facts = subject_json(subject->workspace, transaction);
+
+        running_say_questions(facts);
+    }
 }
 
 /* Removes the conflicts that the pathspec does not match, unless they are above a listed change. */

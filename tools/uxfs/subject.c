@@ -52,6 +52,20 @@ int subject_parse_paths(const struct subject *subject, bool scratch, char *const
     return ux_pathspec_parse(words, scratch ? &host : &origin, ret);
 }
 
+/* A job that does not answer, because it is stopped or busy, has null in place of these lists. */
+static void add_job(const struct ux_workspace *workspace, const struct ux_transaction *transaction,
+                    json_t *object)
+{
+    const bool is_running = strcmp(transaction->state, "running") == 0;
+    g_autoptr(json_t) job = is_running ? ux_transaction_describe_job(workspace, transaction->name)
+                                       : json_pack("{s:[], s:[], s:[], s:n}", "processes",
+                                                   "published", "questions", "output");
+
+    json_object_update_new(object, job ? g_steal_pointer(&job)
+                                       : json_pack("{s:n, s:n, s:n, s:n}", "processes", "published",
+                                                   "questions", "output"));
+}
+
 json_t *subject_json(const struct ux_workspace *workspace, const struct ux_transaction *transaction)
 {
     json_t *labels = json_array(), *requests = json_array();
@@ -74,6 +88,9 @@ json_t *subject_json(const struct ux_workspace *workspace, const struct ux_trans
                                                  cli_json_time(transaction->trash.expires), "cause",
                                                  transaction->trash.cause, "only_scratch",
                                                  transaction->trash.is_scratch));
+    else
+        add_job(workspace, transaction, object);
+    ux_json_set_bytes(object, "fork_of", *transaction->parent ? transaction->parent : NULL);
     ux_json_set_bytes(object, "workspace", ux_workspace_path(workspace));
     ux_json_set_bytes(object, "mountpoint",
                       *transaction->mountpoint ? transaction->mountpoint : NULL);
@@ -84,7 +101,16 @@ json_t *subject_json(const struct ux_workspace *workspace, const struct ux_trans
 
 bool subject_is_asked(const struct subject *subject, const char *destination)
 {
-    return destination || strcmp(subject->transaction->state, "running") == 0;
+    const struct ux_transaction *transaction = subject->transaction;
+
+    if (destination || strcmp(transaction->state, "running") != 0)
+        return destination != NULL;
+
+    /* An answer that comes too late must not be taken for one about changes that no one has seen.
+     */
+    g_autoptr(json_t) job = ux_transaction_describe_job(subject->workspace, transaction->name);
+    return !transaction->was_shown || !job ||
+           json_array_size(json_object_get(job, "questions")) > 0;
 }
 
 int subject_answer(const struct subject *subject, const struct ux_answer *answer)

@@ -111,3 +111,11 @@ int logs_find(const char *user, char **store);
 
 /* Parses OPTION's value so that strcmp() can compare it with a record's time. NULL gives NULL. */
 int logs_parse_time(const char *option, const char *text, char **ret);
+
+/* inside.c: in a job, takes the place of cli_run_subcommand(). */
+int inside_run(struct cli_command *command);
+
+/* running.c. TRANSACTION is from subject_json(). These say what its job asks, and print what it runs.
+ */
+void running_say_questions(const json_t *transaction);
+void running_print_processes(const json_t *transaction);

@@ -15,6 +15,7 @@ static const char epilogue[] =
     "  125    uxrun itself failed\n"
     "  126    CMD cannot run\n"
     "  127    CMD was not found\n"
+    "  143    `uxfs stop` ended the job; the transaction is kept\n"
     "  other  the job's own status; what this run did goes to the trash\n";
 
 struct request {
@@ -27,7 +28,7 @@ struct request {
     struct {
         const char *timeout, *memory, *tasks, *staged, *answer;
     } limits;
-    bool keep, discard, review, version;
+    bool keep, discard, review, detach, version;
 };
 
 static int parse_limits(const struct request *request, struct ux_job_limits *ret)
@@ -113,7 +114,14 @@ static int complete(struct request *request, char **command)
 {
     struct ux_job_options *job = &request->job;
 
-    if (!*command)
+    if (request->detach && (request->discard || request->review || job->is_trial))
+        return ux_remedy(ux_refuse(UX_USAGE, "the changes of a job with --detach stay staged"),
+                         "leave out --discard, --review and --trial");
+    if (request->detach && (job->verification.units->len > 0 || job->commit.branch))
+        return ux_remedy(
+            ux_refuse(UX_USAGE, "--restart and --branch are for a commit, and this run makes none"),
+            "give them to `uxfs commit` instead");
+    if (!*command && !request->detach)
         return ux_remedy(ux_refuse(UX_USAGE, "no command to run"),
                          "try `uxrun -- make`, or see `uxrun --help`");
     if (request->keep + request->discard + request->review > 1)
@@ -135,9 +143,9 @@ static int complete(struct request *request, char **command)
                          "give it to `uxfs commit` instead");
     TRY(cli_check_branch(&job->commit));
     job->command = command;
-    job->approve = ask_is_possible() ? ask_approval : NULL;
+    job->approve = !request->detach && ask_is_possible() ? ask_approval : NULL;
     job->context = request;
-    job->choice = request->keep                       ? UX_KEEP
+    job->choice = request->keep || request->detach    ? UX_KEEP
                   : request->discard || job->is_trial ? UX_DROP
                   : request->review                   ? UX_REVIEW
                                                       : UX_BY_STATUS;
@@ -188,6 +196,8 @@ static int run_command_line(int argc, char **argv, struct request *request)
          .flag = &request->discard},
         {"review", 0, NULL, "Whatever the outcome, show the changes and ask",
          .flag = &request->review},
+        {"detach", 'd', NULL, "Start the job, print its name and return; its changes stay staged",
+         .flag = &request->detach},
         {"trial", 0, NULL, "Run on a copy of TXN, and drop the copy", .flag = &job->is_trial},
         CLI_COMMIT_OPTIONS(&job->commit, &job->check.command, &job->verification),
         CLI_BRANCH_OPTION(&job->commit),
@@ -235,6 +245,10 @@ static int run_command_line(int argc, char **argv, struct request *request)
     TRY(complete(request, command.rest));
     TRY(resolve_paths(request, (char **)mounts->pdata, (char **)scratch->pdata));
     TRY(parse_limits(request, &job->limits));
+
+    int status = 0;
+    if (request->detach && !TRY(detach_fork(job, &status)))
+        return status;
     return run_job(request);
 }
 

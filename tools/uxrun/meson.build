@@ -3,6 +3,7 @@ module = {
     'public': [],
     'sources': files(
         'ask.c',
+        'detach.c',
         'main.c',
         'report.c',
         'result_file.c',

@@ -84,7 +84,9 @@ void report_summary(const struct ux_job_result *result, const struct ux_job_opti
         break;
     case UX_OUTCOME_KEPT:
         cli_say_reasons(review, result->workspace);
-        say_kept(result, result->timed_out ? "the job timed out; " : "");
+        say_kept(result, result->is_stopped  ? "the job was stopped; "
+                         : result->timed_out ? "the job timed out; "
+                                             : "");
         break;
     case UX_OUTCOME_WAITING:
     case UX_OUTCOME_REFUSED:

@@ -26,3 +26,9 @@ struct result_file {
 
 int result_file_open(const char *path, struct result_file *ret);
 int result_file_write(struct result_file *file, const struct ux_job_result *result);
+
+/*
+ * detach.c: returns true in a child, which is to run the job. Here it returns false once the job
+ * has started or has failed to, and gives the exit STATUS.
+ */
+int detach_fork(struct ux_job_options *options, int *status);

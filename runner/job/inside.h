@@ -1,0 +1,11 @@
+/*
+ * The methods by which a job learns of its own transaction, and marks a point in it. They run on
+ * the worker, and each fills in the call's result. Errors are described.
+ */
+#pragma once
+
+#include "job/supervise.h"
+
+int job_inside_list_changes(const struct job *job, struct ux_rpc_call *call);
+int job_inside_add_savepoint(const struct job *job, struct ux_rpc_call *call);
+int job_inside_explain(const struct job *job, struct ux_rpc_call *call);
