@@ -122,8 +122,7 @@ static bool is_same_file(const struct version *old, const struct version *new)
 
 static int compare(struct between *between, const struct version *old, const struct version *new);
 
-/* Gives the names in either directory or, if both show the same one of the base, the staged ones.
- */
+/* The names in either directory or, if both show the same one of the base, the staged ones. */
 static int list_names(const struct between *between, const struct version *const pair[2],
                       GHashTable *names)
 {
@@ -196,6 +195,7 @@ int ux_history_compare(struct ux_workspace *workspace, const struct ux_state *fr
         *ret = diff_lister_end(&between->lister);
     diff_lister_clear(&between->lister);
     TRY(r);
+    (*ret)->spared = ux_list_new();
     (*ret)->release = (GDestroyNotify)between_free;
     (*ret)->lender = g_steal_pointer(&between);
     return 0;

@@ -196,6 +196,10 @@ void actions_restore(struct browser *browser)
     const struct ux_reversal reversal = {.revision = choose_target(browser)};
     const struct ux_transaction *selected = browser_selected(browser).transaction;
 
+    if (browser_selected(browser).savepoint) {
+        live_rewind(browser);
+        return;
+    }
     if (selected && selected->trash.id) {
         recover(browser, selected->trash.id);
         return;
@@ -219,7 +223,8 @@ void actions_undo(struct browser *browser)
 /* Releases the selected transaction's changes, and returns its name for g_free(), or NULL. */
 static char *take_transaction(struct browser *browser)
 {
-    const struct ux_transaction *transaction = browser_selected(browser).transaction;
+    const struct entry entry = browser_selected(browser);
+    const struct ux_transaction *transaction = entry.savepoint ? NULL : entry.transaction;
 
     if (!transaction || transaction->trash.id)
         browser_say(browser,
@@ -243,19 +248,22 @@ static int check_no_commands(struct ux_workspace *workspace, const char *name, b
                      approves ? "approve" : "commit", name);
 }
 
-static void commit(struct browser *browser, const char *approver)
+/* Commits the selected transaction: all of it, or with PATHS a part, which is called PART. */
+static void commit(struct browser *browser, const char *approver, const char *const *paths,
+                   const char *part)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
     g_autofree char *name = take_transaction(browser), *digest = g_strdup(browser->detail.digest);
-    struct ux_commit_options options = {.approver = *digest ? approver : NULL,
-                                        .digest = *digest ? digest : NULL};
+    struct ux_commit_options options = {
+        .approver = *digest ? approver : NULL, .digest = *digest ? digest : NULL, .paths = paths};
 
     if (!name)
         return;
 
     g_autofree char *title = g_strconcat(approver ? "approve " : "commit ", name, NULL);
     g_autofree char *question =
-        g_strdup_printf("%s %s?", approver ? "Approve and commit" : "Commit", name);
+        part ? g_strdup_printf("Commit %s of %s?", part, name)
+             : g_strdup_printf("%s %s?", approver ? "Approve and commit" : "Commit", name);
     struct steps steps = {browser, title, "commit"};
     if (!ask(browser, question))
         return;
@@ -276,13 +284,30 @@ static void commit(struct browser *browser, const char *approver)
 
 void actions_commit(struct browser *browser)
 {
-    commit(browser, NULL);
+    commit(browser, NULL, NULL, NULL);
+}
+
+void actions_accept_file(struct browser *browser)
+{
+    const bool is_chosen = browser->focus != HISTORY && files_reacquire(browser) == 0;
+    const struct cli_row *row = is_chosen ? files_selected(browser) : NULL;
+
+    if (!row || !row->change) {
+        browser_say(browser, "select a file of a transaction first; o opens a fold");
+        return;
+    }
+    const char *top = ux_workspace_path(browser->workspace);
+    g_autofree char *file = g_strdup(row->change->path), *path = g_canonicalize_filename(file, top),
+                    *origin =
+                        row->change->from ? g_canonicalize_filename(row->change->from, top) : NULL;
+
+    commit(browser, NULL, (const char *const[]){path, origin, NULL}, file);
 }
 
 void actions_approve(struct browser *browser)
 {
     g_autofree char *person = ux_audit_person();
-    commit(browser, person);
+    commit(browser, person, NULL, NULL);
 }
 
 void actions_drop(struct browser *browser)

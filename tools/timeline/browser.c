@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "timeline/browser.h"
+#include "ux/job.h"
 
 void browser_release_changes(struct detail *detail)
 {
@@ -41,6 +42,8 @@ void browser_clear(struct browser *browser)
     detail_clear(&browser->detail);
     g_ptr_array_unref(browser->transactions);
     g_ptr_array_unref(browser->trash);
+    g_array_unref(browser->open);
+    json_decref(browser->jobs);
     g_free(browser->needle);
     g_free(browser->verify);
     g_free(browser->units);
@@ -59,13 +62,13 @@ void browser_say_error(struct browser *browser)
 
 size_t browser_newest_row(const struct browser *browser)
 {
-    return browser->transactions->len + 1;
+    return browser->open->len + 1;
 }
 
 size_t browser_trash_row(const struct browser *browser)
 {
     return browser->last ? browser_newest_row(browser) + browser->last + 2 - browser->first
-                         : browser->transactions->len;
+                         : browser->open->len;
 }
 
 size_t browser_count_entries(const struct browser *browser)
@@ -75,11 +78,11 @@ size_t browser_count_entries(const struct browser *browser)
 
 static struct entry entry_at(const struct browser *browser, size_t row)
 {
-    if (row < browser->transactions->len)
-        return (struct entry){browser->transactions->pdata[row]};
+    if (row < browser->open->len)
+        return g_array_index(browser->open, struct entry, row);
     if (row >= browser_trash_row(browser) && row < browser_count_entries(browser))
         return (struct entry){browser->trash->pdata[row - browser_trash_row(browser)]};
-    if (row == browser->transactions->len)
+    if (row == browser->open->len)
         return (struct entry){.revision = browser->last ? UX_REVISION_NOW : 0};
     return (struct entry){.revision = browser->last - (row - browser_newest_row(browser))};
 }
@@ -93,17 +96,22 @@ struct entry browser_selected(const struct browser *browser)
 static int64_t find(const struct browser *browser, struct entry entry)
 {
     const uint64_t id = entry.transaction ? entry.transaction->trash.id : 0;
-    const GPtrArray *list = id ? browser->trash : browser->transactions;
+    const size_t first = id ? browser_trash_row(browser) : 0,
+                 end = id ? browser_count_entries(browser) : browser->open->len;
 
-    for (unsigned i = 0; entry.transaction && i < list->len; i++) {
-        const struct ux_transaction *each = list->pdata[i];
-        if (each->trash.id == id && strcmp(each->name, entry.transaction->name) == 0)
-            return (int64_t)(id ? browser_trash_row(browser) + i : i);
+    for (size_t row = first; entry.transaction && row < end; row++) {
+        const struct entry each = entry_at(browser, row);
+
+        if (each.transaction->trash.id == id &&
+            strcmp(each.transaction->name, entry.transaction->name) == 0 &&
+            g_strcmp0(each.savepoint ? *each.savepoint : NULL,
+                      entry.savepoint ? *entry.savepoint : NULL) == 0)
+            return (int64_t)row;
     }
     if (entry.transaction || !browser->last)
         return -1;
     if (entry.revision == UX_REVISION_NOW)
-        return browser->transactions->len;
+        return browser->open->len;
     if (entry.revision + 1 < browser->first)
         return -1;
     return (int64_t)(browser_newest_row(browser) + browser->last - entry.revision);
@@ -113,6 +121,30 @@ static int64_t find(const struct browser *browser, struct entry entry)
 static size_t first_choice(const struct browser *browser)
 {
     return browser->transactions->len == 0 && browser->last ? browser_newest_row(browser) : 0;
+}
+
+static void list_open(struct browser *browser)
+{
+    g_array_set_size(browser->open, 0);
+    json_object_clear(browser->jobs);
+    EACH (const struct ux_transaction, each, browser->transactions) {
+        g_array_append_vals(browser->open, &(struct entry){each}, 1);
+        for (unsigned i = g_strv_length(each->savepoints); i-- > 0;)
+            g_array_append_vals(browser->open,
+                                &(struct entry){each, .savepoint = &each->savepoints[i]}, 1);
+        if (strcmp(each->state, "running") == 0)
+            json_object_set_new(browser->jobs, each->name,
+                                ux_transaction_describe_job(browser->workspace, each->name));
+    }
+}
+
+const json_t *browser_question(const struct browser *browser,
+                               const struct ux_transaction *transaction)
+{
+    const json_t *job =
+        transaction->trash.id ? NULL : json_object_get(browser->jobs, transaction->name);
+
+    return json_array_get(json_object_get(job, "questions"), 0);
 }
 
 int browser_read_history(struct browser *browser)
@@ -130,6 +162,7 @@ int browser_read_history(struct browser *browser)
     G_GNUC_UNUSED g_autoptr(GPtrArray) old = browser->transactions, old_trash = browser->trash;
     browser->transactions = g_steal_pointer(&transactions);
     browser->trash = trash;
+    list_open(browser);
 
     const int64_t row = was_empty ? -1 : find(browser, before);
     const struct ux_transaction *now = row < 0 ? NULL : entry_at(browser, row).transaction;
@@ -145,6 +178,24 @@ char *browser_name_revision(uint64_t revision)
     return revision == UX_REVISION_NOW ? g_strdup("now") : g_strdup_printf("r%" PRIu64, revision);
 }
 
+static struct line *open_line(const struct browser *browser, struct entry entry)
+{
+    const struct ux_transaction *open = entry.transaction;
+    const bool is_asking = browser_question(browser, open);
+
+    if (entry.savepoint) {
+        g_autoptr(GDateTime) when = g_date_time_new_from_unix_local(
+            open->savepoint_times[entry.savepoint - open->savepoints]);
+        g_autofree char *time = g_date_time_format(when, g_date_time_to_unix(when) ? "%T" : "");
+
+        return line_new(CLI_PLAIN, "   savepoint %s  %s", *entry.savepoint, time);
+    }
+    return line_new(is_asking || strcmp(open->state, "refused") == 0 ? CLI_RED : CLI_YELLOW,
+                    " %s [%s%s%s%s] %s", open->name, open->state, is_asking ? ", asking" : "",
+                    *open->parent ? ", fork of " : "", open->parent,
+                    *open->command ? open->command : open->mountpoint);
+}
+
 struct line *browser_entry_line(const struct browser *browser, size_t row)
 {
     const struct entry entry = entry_at(browser, row);
@@ -157,8 +208,7 @@ struct line *browser_entry_line(const struct browser *browser, size_t row)
         return line_new(CLI_CYAN, " trash %" PRIu64 " %s [dropped: %s] %s", open->trash.id,
                         open->name, open->trash.cause, open->command);
     if (open)
-        return line_new(strcmp(open->state, "refused") == 0 ? CLI_RED : CLI_YELLOW, " %s [%s] %s",
-                        open->name, open->state, *open->command ? open->command : open->mountpoint);
+        return open_line(browser, entry);
     if (entry.revision == UX_REVISION_NOW)
         return line_new(CLI_CYAN, "%c%-*s the edits made outside since r%" PRIu64, mark, digits + 1,
                         "now", browser->last);

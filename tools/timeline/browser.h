@@ -20,12 +20,13 @@ struct pane {
 };
 
 /*
- * A row of the history pane. If `transaction` is set, it is a transaction or an entry of the trash.
- * Otherwise it is a revision, which may be UX_REVISION_NOW.
+ * A row of the history pane. If `transaction` is set, it is a transaction, one of its savepoints or
+ * an entry of the trash. Otherwise it is a revision, which may be UX_REVISION_NOW.
  */
 struct entry {
     const struct ux_transaction *transaction; /* valid until the history is next read */
     uint64_t revision;
+    char *const *savepoint; /* among the transaction's, or NULL */
 };
 
 /* Text that is safe to draw. */
@@ -46,12 +47,15 @@ struct detail {
     GHashTable *opened;              /* the set of the folds that are open, by cli_fold_key() */
     struct ux_commit_result outlook; /* the review, the conflicts and the git summary */
     char digest[UX_DIGEST_SIZE];     /* the transaction's, when it was selected */
+    int64_t stale_at; /* the monotonic time at which a running job's changes are read again */
     bool is_committed, is_loaded, has_diff;
 };
 
 struct browser {
     struct ux_workspace *workspace;
     GPtrArray *transactions, *trash;
+    GArray *open;         /* of struct entry: each transaction, and below it its savepoints */
+    json_t *jobs;         /* what each running job says of itself, by the name of its transaction */
     uint64_t first, last; /* the revisions. The state before the first has a row too */
     struct pane panes[PANES];
     enum pane_id focus;
@@ -81,8 +85,15 @@ struct line *browser_entry_line(const struct browser *browser, size_t row); /* f
 bool browser_entry_matches(const struct browser *browser, size_t row); /* the search's needle */
 char *browser_name_revision(uint64_t revision); /* "r3" or "now", for g_free() */
 
+/* The oldest question that the job in TRANSACTION waits to have answered, or NULL. */
+const json_t *browser_question(const struct browser *browser,
+                               const struct ux_transaction *transaction);
+
 /* detail.c. Loads whatever the files pane and the diff pane still lack. */
 void detail_load(struct browser *browser);
+
+/* Reads the selection again if it may be changing, and keeps the user's place in it. */
+void detail_refresh(struct browser *browser);
 
 /* What an undo or a restore would do, for the question before it. */
 struct preview {
@@ -106,6 +117,10 @@ void files_release(struct browser *browser); /* releases the changes, if they ar
 int files_reacquire(struct browser *browser); /* reads them again, if they were released */
 const struct cli_row *files_selected(const struct browser *browser); /* or NULL */
 void files_toggle_fold(struct browser *browser);
+
+/* These keep the cursor on its file while a job adds others. The name is for g_free(), or NULL. */
+char *files_name_selected(const struct browser *browser);
+void files_select(struct browser *browser, const char *name);
 
 /* Opens the first fold that has a path with the needle in it. Returns that path's row, or -1. */
 int64_t files_open_match(struct browser *browser);
@@ -150,6 +165,13 @@ void actions_undo(struct browser *browser);
 void actions_commit(struct browser *browser);
 void actions_approve(struct browser *browser);
 void actions_drop(struct browser *browser);
+void actions_accept_file(struct browser *browser);
+
+/* live.c. The keys for a job that is running, and for savepoints. */
+void live_allow(struct browser *browser);
+void live_refuse(struct browser *browser);
+void live_rewind(struct browser *browser);
+void live_open_shell(struct browser *browser);
 
 /* steps.c: the box that shows the progress of a commit, up to its verification. */
 enum step {

@@ -7,6 +7,8 @@
 
 enum {
     NOTES_SHOWN = 20,
+    PROCESSES_SHOWN = 5,
+    REST_FACTOR = 10,    /* reading a running job's changes takes a tenth of the time at most */
     LONGEST_DIFF = 50000 /* lines */
 };
 
@@ -48,6 +50,33 @@ static void note_conflicts(struct detail *detail, GPtrArray *conflicts)
         line_add(detail->notes, CLI_RED, "conflict: %s: %s", conflict->path, conflict->reason);
 }
 
+static void note_job(struct detail *detail, const json_t *job)
+{
+    const json_t *processes = json_object_get(job, "processes");
+    const size_t count = json_array_size(processes);
+
+    EACH_JSON (question, json_object_get(job, "questions"))
+        line_add(detail->notes, CLI_RED, "asking to %s %s: y allows it, x refuses",
+                 ux_json_text(question, "action"), ux_json_text(question, "target"));
+    for (size_t i = 0; i < MIN(count, PROCESSES_SHOWN); i++)
+        line_add(detail->notes, CLI_CYAN, "running: %.70s",
+                 ux_json_text(json_array_get(processes, i), "command"));
+    if (count > PROCESSES_SHOWN)
+        line_add(detail->notes, CLI_CYAN, "and %zu more", count - PROCESSES_SHOWN);
+}
+
+static int load_savepoint(struct browser *browser, struct entry entry)
+{
+    struct detail *detail = &browser->detail;
+
+    detail->title = g_strdup_printf("%s@%s..", entry.transaction->name, *entry.savepoint);
+    line_add(detail->notes, CLI_BOLD, "What %s has changed since the savepoint %s",
+             entry.transaction->name, *entry.savepoint);
+    detail->is_committed = true;
+    TRY(files_read(browser, entry.transaction));
+    return files_list(browser);
+}
+
 static int load_transaction(struct browser *browser, const struct ux_transaction *transaction)
 {
     struct detail *detail = &browser->detail;
@@ -59,6 +88,9 @@ static int load_transaction(struct browser *browser, const struct ux_transaction
     line_add(detail->notes, CLI_BOLD, "%s  %s  %s  %s  %s", transaction->name, time,
              transaction->state, size, transaction->agent);
     note(detail, CLI_PLAIN, "command: ", transaction->command);
+    note(detail, CLI_PLAIN, "fork of ", transaction->parent);
+    note_job(detail,
+             transaction->trash.id ? NULL : json_object_get(browser->jobs, transaction->name));
     EACH (const struct ux_host_action, action, transaction->host_actions) {
         g_autofree char *line = cli_host_action(action);
         note(detail, CLI_YELLOW, "", line);
@@ -156,6 +188,8 @@ static int load_selection(struct browser *browser, GPtrArray *missing)
         note(&browser->detail, CLI_PLAIN, "", "Nothing has been staged or committed here yet.");
         return 0;
     }
+    if (entry.savepoint)
+        return load_savepoint(browser, entry);
     if (entry.transaction)
         return load_transaction(browser, entry.transaction);
     if (browser->is_comparing && entry.revision != browser->marked)
@@ -210,15 +244,25 @@ static int load_patch(struct browser *browser)
     return 0;
 }
 
-void detail_load(struct browser *browser)
+static void load_files(struct browser *browser)
 {
     g_autoptr(GPtrArray) missing = ux_list_new();
     struct detail *detail = &browser->detail;
+    const int64_t start = g_get_monotonic_time();
 
-    if (!detail->is_loaded && load_selection(browser, missing) < 0)
+    if (load_selection(browser, missing) < 0)
         note(detail, CLI_RED, "", ux_error()->message);
     note_paths(browser, "history lacks a version of ", missing);
     detail->is_loaded = true;
+    detail->stale_at = start + (g_get_monotonic_time() - start) * REST_FACTOR;
+}
+
+void detail_load(struct browser *browser)
+{
+    struct detail *detail = &browser->detail;
+
+    if (!detail->is_loaded)
+        load_files(browser);
     if (detail->has_diff)
         return;
     detail->has_diff = true;
@@ -229,6 +273,31 @@ void detail_load(struct browser *browser)
             line_wrap(detail->diff, line->colour, line->text, browser->panes[DIFF].columns);
     if (load_patch(browser) < 0)
         line_add(detail->diff, CLI_RED, "%s", ux_error()->message);
+}
+
+void detail_refresh(struct browser *browser)
+{
+    const struct ux_transaction *transaction = browser_selected(browser).transaction;
+    struct detail *detail = &browser->detail;
+
+    if (!transaction || transaction->trash.id ||
+        !json_object_get(browser->jobs, transaction->name) || !detail->is_loaded ||
+        g_get_monotonic_time() < detail->stale_at)
+        return;
+
+    const size_t file = browser->panes[FILES].cursor, line = browser->panes[DIFF].cursor;
+    g_autofree char *selected = files_name_selected(browser);
+    GHashTable *opened = g_hash_table_ref(detail->opened);
+
+    browser_reset_detail(browser);
+    g_hash_table_unref(detail->opened);
+    detail->opened = opened;
+    load_files(browser);
+    browser->panes[FILES].cursor = file;
+    files_select(browser, selected);
+    detail_load(browser);
+    browser->panes[DIFF].cursor = MIN(line, MAX(detail->diff->len, 1) - 1);
+    files_release(browser);
 }
 
 void detail_show_conflicts(struct browser *browser, const struct ux_commit_result *result)

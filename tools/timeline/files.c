@@ -48,10 +48,36 @@ const struct cli_row *files_selected(const struct browser *browser)
 int files_read(struct browser *browser, const struct ux_transaction *transaction)
 {
     struct ux_changes **changes = &browser->detail.changes;
+    char *const *savepoint = browser_selected(browser).savepoint;
+
+    if (savepoint)
+        return ux_history_compare(browser->workspace,
+                                  &(struct ux_state){transaction->name, *savepoint},
+                                  &(struct ux_state){transaction->name}, changes);
 
     return transaction->trash.id
                ? ux_trash_changes(browser->workspace, transaction->trash.id, changes)
                : ux_transaction_changes(browser->workspace, transaction->name, false, changes);
+}
+
+/* A line starts with the mark of its change, which may differ by the time that it is read again. */
+char *files_name_selected(const struct browser *browser)
+{
+    const GPtrArray *lines = browser->detail.files;
+    const size_t row = browser->panes[FILES].cursor;
+
+    return row < lines->len ? g_strdup(((const struct line *)lines->pdata[row])->text + 1) : NULL;
+}
+
+void files_select(struct browser *browser, const char *name)
+{
+    const GPtrArray *lines = browser->detail.files;
+    size_t *cursor = &browser->panes[FILES].cursor;
+
+    *cursor = MIN(*cursor, MAX(lines->len, 1) - 1);
+    for (unsigned i = 0; name && (*cursor > 0 || browser->focus != HISTORY) && i < lines->len; i++)
+        if (strcmp(((const struct line *)lines->pdata[i])->text + 1, name) == 0)
+            *cursor = i;
 }
 
 int files_reacquire(struct browser *browser)
@@ -60,8 +86,12 @@ int files_reacquire(struct browser *browser)
 
     if (browser->detail.changes || browser->detail.files->len == 0 || !transaction)
         return 0;
+    g_autofree char *selected = files_name_selected(browser);
+
     TRY(files_read(browser, transaction));
-    return files_list(browser);
+    TRY(files_list(browser));
+    files_select(browser, selected);
+    return 0;
 }
 
 void files_release(struct browser *browser)

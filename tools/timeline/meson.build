@@ -8,6 +8,7 @@ module = {
         'files.c',
         'input.c',
         'line.c',
+        'live.c',
         'screen.c',
         'search.c',
         'steps.c',

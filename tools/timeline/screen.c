@@ -80,6 +80,12 @@ static const char *key_hints(const struct browser *browser)
 
     if (transaction && transaction->trash.id)
         return "r recover  / search  Tab pane  ? keys  q quit";
+    if (browser_selected(browser).savepoint)
+        return "r rewind to here  ! shell  / search  Tab pane  ? keys  q quit";
+    if (transaction && browser_question(browser, transaction))
+        return "y allow  x refuse  ! shell  c commit  Tab pane  ? keys  q quit";
+    if (transaction && json_object_get(browser->jobs, transaction->name))
+        return "c commit  p commit file  ! shell  d drop  Tab pane  ? keys  q quit";
     if (transaction)
         return "c commit  a approve  d drop  / search  Tab pane  ? keys  q quit";
     if (browser_selected(browser).revision == UX_REVISION_NOW)

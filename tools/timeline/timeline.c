@@ -44,7 +44,10 @@ static void go_to_trash(struct browser *browser)
 
 static void show_keys(struct browser *browser);
 
-/* A row without an action is only for the help: navigate() or loop() handles its keys. */
+/*
+ * A row without an action is only for the help: navigate() or loop() handles its keys. A row
+ * without a name shares the help of the one above.
+ */
 static const struct {
     const char *name, *help;
     int key;
@@ -53,16 +56,20 @@ static const struct {
     {"Up Down j k", "Move; also PgUp, PgDn, Home (g) and End (G)"},
     {"Tab Left Right", "Go to another pane"},
     {"/", "Search this pane: in the history, commands and paths too", '/', search_begin},
-    {"n", "Next match", 'n', search_next},
-    {"N", "Previous match", 'N', search_previous},
+    {"n N", "Next or previous match", 'n', search_next},
+    {NULL, NULL, 'N', search_previous},
     {"o", "Open or close the fold that is selected among the files", 'o', files_toggle_fold},
     {"Space", "Compare this revision with whichever is selected", ' ', toggle_comparison},
     {"r", "Restore the revision; in the other panes, just the file", 'r', actions_restore},
-    {"", "On `now`, put back what was edited outside"},
+    {"", "On `now`, put back the outside edits; on a savepoint, rewind"},
     {"u", "Undo the revision", 'u', actions_undo},
     {"c", "Commit the transaction", 'c', actions_commit},
+    {"p", "Commit only the selected file", 'p', actions_accept_file},
     {"a", "Approve and commit it, as it is shown", 'a', actions_approve},
     {"d", "Drop it", 'd', actions_drop},
+    {"!", "Open a shell in the running job", '!', live_open_shell},
+    {"y x", "Allow or refuse what the job is asking", 'y', live_allow},
+    {NULL, NULL, 'x', live_refuse},
     {"t", "Go to the trash, where r recovers an entry", 't', go_to_trash},
     {"s", "Choose services to restart after each of those", 's', actions_choose_units},
     {"Ctrl-L", "Read the selection again", REDRAW, reload},
@@ -75,7 +82,8 @@ static void show_keys(struct browser *browser)
     g_autoptr(GPtrArray) lines = ux_list_new();
 
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        line_add(lines, CLI_PLAIN, "%-15s %s", keys[i].name, keys[i].help);
+        if (keys[i].name)
+            line_add(lines, CLI_PLAIN, "%-15s %s", keys[i].name, keys[i].help);
     input_dismiss(browser, "Keys", lines);
 }
 
@@ -137,6 +145,7 @@ static void loop(struct browser *browser)
             files_release(browser);
             if (browser_read_history(browser) < 0)
                 browser_say_error(browser);
+            detail_refresh(browser);
         }
     }
 }
@@ -151,8 +160,13 @@ static void say_notice(void *browser, const struct ux_notice *notice)
 int timeline_run(struct ux_workspace *workspace, const char *verify, const char *units)
 {
     AUTO(browser_clear)
-    struct browser browser = {workspace, g_ptr_array_new(), g_ptr_array_new(),
-                              .verify = g_strdup(verify), .units = g_strdup(units)};
+    struct browser browser = {workspace,
+                              g_ptr_array_new(),
+                              g_ptr_array_new(),
+                              g_array_new(false, false, sizeof(struct entry)),
+                              json_object(),
+                              .verify = g_strdup(verify),
+                              .units = g_strdup(units)};
 
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
         return ux_remedy(ux_refuse(-ENOTTY, "the timeline needs a terminal"),

@@ -56,8 +56,7 @@ static int parse_side(struct ux_workspace *workspace, char *word, struct ux_stat
     return 0;
 }
 
-/* Without a second side, a range ends at the newest revision, or at the first side's transaction.
- */
+/* A range with one side ends at the newest revision, or at that side's transaction. */
 static int compare(struct ux_workspace *workspace, char **ends, GPtrArray *missing,
                    struct ux_changes **ret)
 {

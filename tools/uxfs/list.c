@@ -76,9 +76,9 @@ int uxfs_list(int argc, char **argv)
     TRY(json ? cli_json_print(stdout, array)
              : table_print(array, (dropped ? trash_columns : transaction_columns) + !all));
     EACH_JSON (transaction, json ? NULL : array) {
-        running_print_processes(transaction);
+        jobs_print_processes(transaction);
         fflush(stdout);
-        running_say_questions(transaction);
+        jobs_say_questions(transaction);
     }
     return trouble;
 }

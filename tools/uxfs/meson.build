@@ -27,7 +27,7 @@ module = {
         'policy.c',
         'recover.c',
         'request.c',
-        'running.c',
+        'jobs.c',
         'savepoint.c',
         'snapshot.c',
         'source.c',

@@ -58,7 +58,7 @@ static void say_heading(const struct subject *subject, unsigned count)
     if (strcmp(transaction->state, "running") == 0) {
         g_autoptr(json_t) facts = subject_json(subject->workspace, transaction);
 
-        running_say_questions(facts);
+        jobs_say_questions(facts);
     }
 }
 

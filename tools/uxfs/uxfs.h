@@ -115,7 +115,7 @@ int logs_parse_time(const char *option, const char *text, char **ret);
 /* inside.c: in a job, takes the place of cli_run_subcommand(). */
 int inside_run(struct cli_command *command);
 
-/* running.c. TRANSACTION is from subject_json(). These say what its job asks, and print what it runs.
+/* jobs.c. TRANSACTION is from subject_json(). These say what its job asks, and print what it runs.
  */
-void running_say_questions(const json_t *transaction);
-void running_print_processes(const json_t *transaction);
+void jobs_say_questions(const json_t *transaction);
+void jobs_print_processes(const json_t *transaction);

@@ -82,7 +82,7 @@ int uxfs_publish(int argc, char **argv)
     return 0;
 }
 
-void running_say_questions(const json_t *transaction)
+void jobs_say_questions(const json_t *transaction)
 {
     const char *name = ux_json_text(transaction, "name");
 
@@ -98,7 +98,7 @@ void running_say_questions(const json_t *transaction)
     }
 }
 
-void running_print_processes(const json_t *transaction)
+void jobs_print_processes(const json_t *transaction)
 {
     enum {
         SHOWN_MAX = 20,
