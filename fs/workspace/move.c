@@ -11,10 +11,10 @@
 #include "txn/txn.h"
 
 /* A damaged stage is left as it is, since its transaction can only be aborted. */
-static int rewrite_stage(struct store *store, const struct record *record,
+static int rewrite_stage(struct store *store, const struct record *record, uint64_t number,
                          const struct relocation *relocation)
 {
-    g_autofree char *path = record_stage_path(store, record->stage);
+    g_autofree char *path = record_stage_path(store, number);
     g_autofree char *base = record_stage_path(store, record->base);
     g_autofree char *snapshot = *record->snapshot ? ux_path_join(base, record->snapshot) : NULL;
     OWNED(stage) stage = NULL;
@@ -30,9 +30,13 @@ static int rewrite_stages(struct store *store, const struct relocation *relocati
     g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
 
     TRY(record_all_with_dropped(store, &records));
-    EACH (const struct record, record, records)
-        if (g_hash_table_add(done, GSIZE_TO_POINTER(record->stage)))
-            TRY(rewrite_stage(store, record, relocation));
+    EACH (const struct record, record, records) {
+        const uint64_t numbers[] = {record->stage, record->unfilled.stage};
+
+        for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+            if (numbers[i] && g_hash_table_add(done, GSIZE_TO_POINTER(numbers[i])))
+                TRY(rewrite_stage(store, record, numbers[i], relocation));
+    }
     return 0;
 }
 

@@ -158,6 +158,7 @@ take_down() {
     cd / || return
     [ ! -e /mnt/servers ] || sed 's/^/-/' /mnt/servers | xargs kill -KILL -- 2>/dev/null || true
     [ ! -e /mnt/at-the-end ] || bash /mnt/at-the-end
+    [ ! -e "$T"/detached ] || ! is_running uxrun || kill "${PIDS[@]}" 2>/dev/null || true
     findmnt -rn -t fuse.uxfs -o TARGET | tac | while read -r view; do
         umount -l "$(printf '%b' "$view")"
     done || true

@@ -1,0 +1,69 @@
+# shellcheck shell=bash
+# Forks: what they inherit, what they do not see, and how they land.
+# shellcheck source=tests/support/live.sh
+source "$TESTS"/support/live.sh
+# shellcheck source=tests/support/git.sh
+source "$TESTS"/support/git.sh
+
+# @test bases user
+three_forks_each_commit_and_two_land() {
+    repo
+    detach
+    inside 'echo shared >shared; git add .; git commit -qm shared; echo scratch >/tmp/s'
+    for name in x y z; do
+        uxfs fork t --name $name
+        job "cp /tmp/s $name; git add .; git commit -qm $name" $name
+    done
+    prints $'x\ny' sorted field '.[] | .path, .from // empty' uxfs diff x..y --json -- x y
+    uxfs commit x
+    prints 'y shared base' job 'git log --format=%s | xargs; git status -s; ! test -e x' y
+    uxfs commit y
+    uxfs abort z
+    prints 'y x shared base' subjects
+    is_clean
+    uxfs fsck
+}
+
+# @test bases user
+a_fork_sees_no_commit_until_it_is_updated() {
+    mkdir d
+    echo 0 | tee a gone >d/f
+    job 'echo 1 >early'
+    uxfs savepoint t --label s
+    job 'echo 1 | tee a new; rm -r gone d'
+    uxfs fork t@s --name f
+    uxfs commit t
+    prints $'0\n0\n0\na d early gone' job 'cat a gone d/f; ls | xargs' f
+    uxfs update f
+    prints $'1\na early new' job 'cat a; ls | xargs' f
+    prints '' uxfs status f
+}
+
+# @test on ext4 user
+a_fork_inherits_violations_and_needs_a_free_name() {
+    policy 'deny write secret'
+    exits 120 with_policy --keep --name t -- sh -c 'touch a secret || true'
+    not uxfs fork t --name t
+    exits 1 uxfs fork t@none --name f
+    said 'no savepoint'
+    uxfs fork t --name f
+    uxfs abort t
+    exits 120 uxfs commit f
+    not job 'touch secret' f
+    not test -e a
+}
+
+# @test on ext4 user
+an_unused_fork_outlives_its_parent_and_a_move() {
+    seq 90000 >big
+    job 'mv big moved; seq 80000 >new'
+    uxfs fork t --name f
+    uxfs abort t --discard
+    uxfs gc --trash-age 0
+    await_background
+    mv "$W" "$W"-2
+    cd "$W"-2
+    uxfs commit f
+    prints $'90000\n80000' tail -qn1 moved new
+    uxfs fsck
+}
