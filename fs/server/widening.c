@@ -40,12 +40,10 @@ static bool is_allowed_connection(void *rules, const struct ux_reason *reason)
            destinations_explain(rules, reason->target).verdict == UX_ALLOW;
 }
 
-int ux_server_note_connect(struct ux_server *server, const char *destination)
+int ux_server_note_connect(struct ux_server *server, const char *destination, GPtrArray *rules)
 {
-    g_autoptr(GPtrArray) rules = NULL;
     char *const list[] = {(char *)destination, NULL};
 
-    TRY(destinations_parse(list, &rules));
     EACH (const struct net_rule, rule, ux_policy_destinations(server->txn->policy))
         if (!rule->is_default && ux_refuses(rule->ruling.verdict))
             g_ptr_array_add(rules, destinations_copy(rule));

@@ -115,8 +115,11 @@ void ux_server_add_methods(struct ux_server *server, const struct ux_rpc_method 
 int ux_server_record_allowance(struct ux_server *server, const char *action, const char *target,
                                const char *by);
 
-/* Once the job may connect to DESTINATION: remembers that, and clears what trying it has caused. */
-int ux_server_note_connect(struct ux_server *server, const char *destination);
+/*
+ * Once the job may connect to DESTINATION: remembers that, and clears the violations and holds that
+ * its RULES cover. It adds the policy's refusals to RULES.
+ */
+int ux_server_note_connect(struct ux_server *server, const char *destination, GPtrArray *rules);
 
 /* Shows the job the canonical PATH from now on, as --read does, and records that. */
 int ux_server_allow_read(struct ux_server *server, const char *path, const char *by);

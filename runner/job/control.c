@@ -134,10 +134,13 @@ int job_control_check_connect(const struct job *job, const char *destination)
 
 int job_control_allow_connect(const struct job *job, const char *destination, const char *by)
 {
+    g_autoptr(GPtrArray) rules = NULL;
+
     TRY(job_control_check_connect(job, destination));
     TRY(ux_server_record_allowance(job->server, "connect", destination, by));
     TRY(net_allow(job->plan->net, destination));
-    return ux_server_note_connect(job->server, destination);
+    TRY(net_parse_allowance(destination, &rules));
+    return ux_server_note_connect(job->server, destination, rules);
 }
 
 static void answer_allowed(struct ux_rpc_call *call)

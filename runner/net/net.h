@@ -77,6 +77,9 @@ int net_start(struct net *net, const struct net_job *job);
 /* Adds a rule like that of --allow-net. No question is asked about what it covers. */
 int net_allow(struct net *net, const char *destination);
 
+/* The rules that net_allow() adds for TEXT, for the caller to release. Any thread may call it. */
+int net_parse_allowance(const char *text, GPtrArray **ret);
+
 /* Publishes a port as --publish does. */
 int net_publish(struct net *net, const char *port);
 

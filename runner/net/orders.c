@@ -79,7 +79,7 @@ static void add_rules(struct net *net, GPtrArray *added)
 }
 
 /* The job has had its /etc/hosts since it began, and so may know the name's real addresses. */
-static int parse_with_addresses(const char *text, GPtrArray **ret)
+int net_parse_allowance(const char *text, GPtrArray **ret)
 {
     g_autoptr(GPtrArray) addresses = ux_list_new();
 
@@ -101,7 +101,7 @@ static int allow(struct net *net, struct order *order)
 {
     g_autoptr(GPtrArray) added = NULL, all = g_ptr_array_new();
 
-    TRY(parse_with_addresses(order->text, &added));
+    TRY(net_parse_allowance(order->text, &added));
     if (net->rules->len == 0)
         TRY(proxy_read(&net->proxy));
     g_ptr_array_extend(all, net->rules, NULL, NULL);
