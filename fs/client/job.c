@@ -1,6 +1,7 @@
 /* The commands on a job that is running. Its supervisor carries them out. */
 
 #include <poll.h>
+#include <sys/pidfd.h>
 
 #include "control/reach.h"
 #include "workspace/workspace.h"
@@ -77,24 +78,25 @@ int ux_transaction_publish(struct ux_workspace *workspace, const char *name, con
                    &reached);
 }
 
-static int is_running(struct store *store, const char *name)
+/* This opens no store, so it also works after the workspace has been moved. */
+int ux_transaction_stop(const char *directory, const char *name)
 {
-    STORE_LOCK(store);
-
-    return record_is_claimed(store, name);
-}
-
-/* The server hangs up before it has let go of the transaction. */
-int ux_transaction_stop(struct ux_workspace *workspace, const char *name)
-{
-    AUTO(reach_clear) struct reached reached = {.connection = -1};
     g_autofree char *person = ux_audit_person();
-    int tries = 0;
+    g_autoptr(json_t) request = ux_rpc_request("stop", ux_json_object("by", person, NULL));
+    AUTO(ux_rpc_message_clear) struct ux_rpc_message reply = {0};
+    AUTO_FD connection = TRY(ux_transaction_connect(directory, name));
+    struct ucred server = {0};
+    json_t *result;
 
-    TRY(ask_job(workspace, name, "stop", ux_json_object("by", person, NULL), &reached));
-    while (poll(&(struct pollfd){reached.connection}, 1, DESCRIBE_MILLISECONDS) <= 0)
+    getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &server, &(socklen_t){sizeof server});
+    AUTO_FD process = TRY_AS(SYS(pidfd_open(server.pid, 0)), "cannot reach the job in %s", name);
+    if (ux_rpc_send(connection, request, NULL, 0) < 0 ||
+        ux_rpc_receive(connection, false, &reply) < 0)
+        return reach_refuse_no_job(name);
+
+    const int r = ux_rpc_result(reply.json, &result);
+    TRY(r == -EOPNOTSUPP ? reach_refuse_no_job(name) : r);
+    while (poll(&(struct pollfd){process, POLLIN}, 1, DESCRIBE_MILLISECONDS) <= 0)
         ux_progress("waiting for the job in %s to end", name);
-    while (TRY(is_running(workspace->store, name)) && reach_pause(&tries))
-        continue;
     return 0;
 }

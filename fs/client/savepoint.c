@@ -60,7 +60,7 @@ int ux_transaction_fork(struct ux_workspace *workspace, const char *name, const 
 {
     AUTO(reach_clear) struct reached reached = {.connection = -1};
     const struct savepoint *from = NULL;
-    uint32_t generation;
+    uint32_t generation = 0;
 
     TRY(record_check_name(fork));
     TRY(label ? reach_check_label(label) : 0);

@@ -24,6 +24,16 @@ static int add_account(struct store *store, struct catalog_edit *edit,
     return 0;
 }
 
+static GVariant *encode_fork_points(const struct record *transaction)
+{
+    GVariantBuilder ids = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("at"));
+
+    if (transaction->fork_points)
+        EACH_OF (const struct fork_point, point, transaction->fork_points)
+            g_variant_builder_add(&ids, "t", point->id);
+    return g_variant_builder_end(&ids);
+}
+
 static GVariant *encode_renewals(const GArray *renewals)
 {
     return g_variant_new_fixed_array(G_VARIANT_TYPE("(xx)"), renewals ? renewals->data : NULL,
@@ -48,7 +58,7 @@ int commit_add_revision(const struct commit_request *request, const struct commi
             "'message': <%^ay>, 'agent': <%^ay>, 'approver': <%^ay>, 'kind': <%^ay>, "
             "'target': <%t>, 'changes': <%*>, 'errands': "
             "<%*>, 'sources': <%*>, 'volatile': <%^aay>, 'renewals': <%*>, "
-            "'git': <%*>, 'git-lines': <%*>, 'snapshot': <%b>}",
+            "'git': <%*>, 'git-lines': <%*>, 'fork-points': <%*>, 'snapshot': <%b>}",
             versions->time, geteuid(), person, transaction->name,
             hooks->commands ?: (char *[]){NULL}, options->message ?: "",
             policy_source_agent(transaction->policy_source), options->approver ?: "",
@@ -61,6 +71,7 @@ int commit_add_revision(const struct commit_request *request, const struct commi
                                 git ? git->records->len : 0),
             g_variant_new_bytestring_array(git ? UX_STRV(git->lines) : NULL,
                                            git ? git->lines->len : 0),
+            encode_fork_points(transaction),
             request->intent.kind == UX_REVISION_SNAPSHOT ||
                 revision_may_have_snapshot(request->store)));
     publish_add_pending(hooks->edit, versions->number, publication);

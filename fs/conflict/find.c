@@ -121,7 +121,8 @@ static const char *describe(const struct image_name *name, const struct attr *no
 }
 
 /* Tries --merge, unless --ours, --theirs or a rule covers PATH. Otherwise as conflict_resolve(). */
-static enum winner merge_or_resolve(struct judge *judge, struct image_name *name, const char *path,
+static enum winner merge_or_resolve(struct judge *judge, struct parting parting,
+                                    struct image_name *name, const char *path,
                                     const struct attr *now)
 {
     const struct ux_commit_options *options = judge->options;
@@ -136,7 +137,7 @@ static enum winner merge_or_resolve(struct judge *judge, struct image_name *name
         return conflict_resolve(judge, path, describe(name, now), flags);
 
     const char *failure =
-        conflict_merge_entry(judge->validation->request, judge->live, name, path, now);
+        conflict_merge_entry(judge->validation->request, judge->live, parting, name, path, now);
     if (failure)
         return conflict_resolve(judge, path, failure, flags);
     judge->validation->result->merged++;
@@ -165,12 +166,13 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
                        const struct attr *now)
 {
     struct image_node *node = name->node, *old = g_hash_table_lookup(judge->image->origins, path);
-    const enum winner by_git = conflict_git_choose(judge, path, now);
+    const struct parting parting = kin_find(judge, name, path);
+    const enum winner by_history =
+        conflict_git_choose(judge, path, now) ?: kin_choose(judge, parting, name, path, now);
 
-    /*
-     * A file that the workspace gained and then deleted looks unchanged, but git's history knows.
-     */
-    if (conflict_is_unchanged(judge, path, &name->replaced, now) && (now->mode || by_git != THEIRS))
+    /* A file that the workspace gained and then deleted looks unchanged, but history knows. */
+    if (conflict_is_unchanged(judge, path, &name->replaced, now) &&
+        (now->mode || by_history != THEIRS))
         return S_ISDIR(now->mode) && old && old->names && !old->placed && !name->forced
                    ? judge_deleted(judge, old)
                    : 0;
@@ -183,20 +185,20 @@ static int judge_entry(struct judge *judge, struct image_name *name, const char 
                      !name->replaced.attr.mode;
     enum winner winner = both_made && attr_same_access(now, &node->attr)
                              ? OURS
-                             : by_git ?: conflict_resolve_by_contents(judge, name, path, now);
+                             : by_history ?: conflict_resolve_by_contents(judge, name, path, now);
 
     if (winner == NO_ONE && judge_drop_times(judge, name))
         return 0;
-    const bool is_same = winner == THEIRS && by_git == NO_ONE;
+    const bool is_same = winner == THEIRS && by_history == NO_ONE;
 
-    if (winner == NO_ONE && judge_ask_options(judge, path) == NO_ONE &&
+    if (winner == NO_ONE && !parting.name && judge_ask_options(judge, path) == NO_ONE &&
         conflict_was_written_back(judge, name, path, now))
         winner = THEIRS;
     bool is_automatic = winner != NO_ONE;
 
     judge->again |= is_automatic;
     if (!is_automatic)
-        winner = merge_or_resolve(judge, name, path, now);
+        winner = merge_or_resolve(judge, parting, name, path, now);
     if (winner == THEIRS && is_automatic) {
         judge_yield(judge, name, is_same);
     } else if (winner == THEIRS) {
@@ -353,9 +355,13 @@ int conflict_find(struct validation *validation, struct base *live)
     g_autoptr(GHashTable) databases = ux_table_new(NULL);
     g_autoptr(GHashTable) trees = ux_table_new(NULL);
     OWNED(openers) openers = openers_new();
+    OWNED(kin) kin = kin_new(validation->request);
     struct image *image = validation->request->image;
-    struct judge judge = {validation, image, live, validation->request->options, openers, conflicts,
-                          databases,  trees, true};
+    struct judge judge = {validation, image,     live,      validation->request->options,
+                          openers,    conflicts, databases, trees,
+                          true,       kin};
+
+    TRY(kin_judge_withdrawn(&judge));
 
     if (image->root)
         TRY(git_work_settle(validation->git, live, &validation->outcome));

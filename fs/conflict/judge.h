@@ -31,6 +31,7 @@ struct judge {
     GHashTable *databases; /* the set of files of the databases that conflict, in this pass */
     GHashTable *trees;     /* a derived tree with a conflict in it -> its enum winner */
     bool again;            /* the image was edited, so another pass is needed */
+    struct kin *kin;       /* NULL unless the transaction is a fork, or has one */
 };
 
 enum winner {
@@ -167,10 +168,33 @@ int conflict_database_judge(struct judge *judge, struct image_name *name, const 
 /* Whether the transaction wrote a log in or below DIRECTORY, but not the log's main file. */
 bool conflict_database_has_lone_log(struct judge *judge, const struct image_node *directory);
 
+/* ---- Forks and their parents: kin.c ---- */
+
+struct kin *kin_new(const struct commit_request *request);
+void kin_free(struct kin *kin);
+DEFINE_OWNED(kin, kin_free)
+
+/* The entry as it was when the transaction parted from the one that has since committed it. */
+struct parting {
+    const struct image *image;
+    const struct image_name *name; /* NULL if there is no such entry */
+};
+
+struct parting kin_find(struct judge *judge, const struct image_name *name, const char *path);
+
+/* The side that alone has changed NAME since PARTING, if any. */
+enum winner kin_choose(struct judge *judge, struct parting parting, const struct image_name *name,
+                       const char *path, const struct attr *now);
+
+/* Judges what the transaction has taken back since such a parting, and so has no name for. */
+int kin_judge_withdrawn(struct judge *judge);
+
 /* ---- --merge: merge.c ---- */
 
 /*
  * Merges the workspace's changes into NAME's text file. Returns NULL, or the reason why it cannot.
+ * The common ancestor is PARTING's file, if it has one.
  */
 const char *conflict_merge_entry(const struct commit_request *request, struct base *live,
-                                 struct image_name *name, const char *path, const struct attr *now);
+                                 struct parting parting, struct image_name *name, const char *path,
+                                 const struct attr *now);

@@ -85,7 +85,8 @@ static bool merge_access(struct attr *ours, const struct attr *ancestor, const s
 }
 
 const char *conflict_merge_entry(const struct commit_request *request, struct base *live,
-                                 struct image_name *name, const char *path, const struct attr *now)
+                                 struct parting parting, struct image_name *name, const char *path,
+                                 const struct attr *now)
 {
     struct image_node *node = name->node;
     struct attr attr = node->attr;
@@ -98,11 +99,16 @@ const char *conflict_merge_entry(const struct commit_request *request, struct ba
         return "changed on both sides, and only a text file with one name can be merged";
 
     const bool same = g_bytes_equal(ours, theirs);
-    g_autoptr(GBytes) ancestor =
-        same || !name->replaced.attr.mode ? NULL : find_ancestor(request, path, &name->replaced);
+    const struct image_node *shared = parting.name ? parting.name->node : NULL;
+    g_autoptr(GBytes) ancestor = NULL;
+
+    if (!same && shared && !image_has_base_content(shared))
+        ancestor = text_in(parting.image, shared, parting.image->base, shared->staged.origin);
+    else if (!same && name->replaced.attr.mode)
+        ancestor = find_ancestor(request, path, &name->replaced);
     if (!same && !ancestor)
         return "changed on both sides, and what both started from is not known";
-    if (!merge_access(&attr, &name->replaced.attr, now))
+    if (!merge_access(&attr, shared ? &shared->attr : &name->replaced.attr, now))
         return "its mode or owner changed on both sides";
     if (libgit2_load() < 0 ||
         content_xattrs(node, request->image->base, node->staged.origin, &xattrs) < 0)

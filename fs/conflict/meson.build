@@ -7,6 +7,7 @@ module = {
         'database.c',
         'find.c',
         'judge.c',
+        'kin.c',
         'merge.c',
         'repositories.c',
         'resolve.c',

@@ -18,10 +18,14 @@ int reach_refuse_busy(const struct record *record)
         return ux_remedy(
             ux_refuse(-EBUSY, "transaction %s is mounted on %s", record->name, record->mountpoint),
             "unmount it first, or use another name");
+    if (record->state == TXN_ENDING)
+        return ux_remedy(
+            ux_refuse(-EBUSY, "the job in %s has ended, but its uxrun has not", record->name),
+            "wait for that, or answer it if it is asking at its terminal");
     if (txn_is_served(record))
         return ux_remedy(
             ux_refuse(-EBUSY, "another job is running in transaction %s", record->name),
-            "join it with `uxfs exec %s`, end it with `uxfs stop %s`, or use another name",
+            "join it with `uxfs exec %s -- CMD`, end it with `uxfs stop %s`, or use another name",
             record->name, record->name);
     return ux_remedy(ux_refuse(-EBUSY, "another command is using transaction %s", record->name),
                      "wait for that command to end");

@@ -57,6 +57,7 @@ static struct fuse_entry_param encode(fuse_req_t request, const struct view_node
 {
     struct fuse_entry_param entry = {
         .ino = node->id,
+        .generation = node->life,
         .attr = node->stat,
         .attr_timeout = node->unwatched ? UNWATCHED : FOREVER,
         .entry_timeout = node->name_unwatched ? UNWATCHED : FOREVER,

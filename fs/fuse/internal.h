@@ -126,7 +126,7 @@ int announcer_answer(struct session *session, enum view_event_kind kind, uint64_
 /* guests.c: passes on a change that SESSION has made to ID, or to NAME in it, to the other
  * sessions. */
 void guests_pass_on(struct session *session, uint64_t id, const char *name, enum ux_touch touch);
-void guests_on_event(void *host, const struct view_event *event);
+void guests_on_event(void *context, const struct view_event *event);
 void guests_count_lookups(struct session *session, uint64_t id, int64_t count);
 void guests_join(struct session *guest);
 void guests_leave(struct session *guest);

@@ -82,20 +82,59 @@ static int merge(struct joiner *joiner, const struct commit *base, const struct 
                : 0;
 }
 
+/* What identifies a commit across a rebase: its author, with the time, and its message. */
+static char *identify(struct graph *graph, const struct commit *commit)
+{
+    g_autofree char *author = graph_field(graph, commit, "author"),
+                    *message = graph_message(graph, commit);
+    return g_strconcat(author, "\n", message, NULL);
+}
+
+static struct item note_overlap(void *overlaps, const char *path, const struct item sides[SIDES])
+{
+    *(bool *)overlaps = true;
+    return sides[SIDE_OURS];
+}
+
+/* Whether COPY, which may be NULL, makes exactly the change that COMMIT does. */
+static bool is_replay_of(struct repository *repo, const struct commit *copy,
+                         const struct commit *commit)
+{
+    bool overlaps = false;
+    git_oid merged;
+
+    if (!copy)
+        return false;
+    git_oid sides[] = {graph_tree(graph_parent(repo->graph, commit, 0)), graph_tree(commit),
+                       graph_tree(graph_parent(repo->graph, copy, 0))};
+    return gittree_merge(repo->trees, sides, note_overlap, &overlaps, &merged) == 0 && !overlaps &&
+           oid_equal(&merged, &copy->tree);
+}
+
 /*
  * Replays CHAIN on their tip. As in a rebase, a commit is left out if the tip already has its
- * change.
+ * change, or a copy of it, as when a fork that shares it has landed.
  */
 static int replay(struct joiner *joiner, GPtrArray *chain, struct commit **ret)
 {
     struct graph *graph = joiner->repo->graph;
     struct commit *tip = joiner->join->theirs;
+    g_autoptr(GPtrArray) theirs = graph_between(graph, joiner->join->base, tip);
+    g_autoptr(GHashTable) copies = ux_table_new(NULL);
+
+    EACH (struct commit, commit, theirs)
+        g_hash_table_insert(copies, identify(graph, commit), commit);
 
     for (unsigned i = chain->len; i-- > 0;) {
         const struct commit *commit = joiner->commit = chain->pdata[i],
                             *parent = graph_parent(graph, commit, 0);
+        g_autofree char *identity = identify(graph, commit);
         git_oid tree;
 
+        if (is_replay_of(joiner->repo, g_hash_table_lookup(copies, identity), commit)) {
+            g_hash_table_insert(joiner->repo->replayed, chain->pdata[i], tip);
+            continue;
+        }
         TRY(merge(joiner, parent, commit, tip, &tree));
         if (!oid_equal(&tree, &tip->tree) || (parent && oid_equal(&parent->tree, &commit->tree)))
             tip = graph_rewrite(graph, commit, &tree, tip);
@@ -147,14 +186,6 @@ static const char *find_fixed(struct repository *repo, const struct join *join, 
     if (own->len < chain->len)
         return "one is pushed, tagged or on another branch";
     return repo->is_submodule ? "a superproject may name them" : NULL;
-}
-
-/* What identifies a commit across a rebase: its author, with the time, and its message. */
-static char *identify(struct graph *graph, const struct commit *commit)
-{
-    g_autofree char *author = graph_field(graph, commit, "author"),
-                    *message = graph_message(graph, commit);
-    return g_strconcat(author, "\n", message, NULL);
 }
 
 /* Whether TIP has dropped commits of BASE's, and has a copy of each. */

@@ -102,8 +102,10 @@ static int edit_paused(struct editor *editor)
     view_pause(server->view);
 
     int r = editor->kind == VIEW_REWOUND ? 0 : view_copy_moved_out(server->view);
+    if (r == 0 && editor->kind != VIEW_REWOUND)
+        r = view_copy_open_databases(server->view);
     if (r < 0)
-        ux_fail(r, "cannot copy what the job has moved out of the workspace");
+        ux_fail(r, "cannot copy the files that the job is to go on using");
     else if (!has_sources)
         r = seal_and_run(editor);
     else

@@ -106,6 +106,15 @@ int ux_server_allow_read(struct ux_server *server, const char *path, const char 
     return remove_marks(server, is_allowed_read, txn->policy);
 }
 
+/* The record is written when the job ends, or sooner for another reason. */
+void ux_server_note_joined(struct ux_server *server, const char *directory, const char *command)
+{
+    g_autofree char *masked = ux_mask(command);
+
+    ux_audit_note(server->txn->audit, &(struct ux_event){UX_EVENT_JOIN, directory, command});
+    record_add_joined(server->txn->record, masked);
+}
+
 int ux_server_add_secrets(struct ux_server *server, char *const *secrets)
 {
     char ***fingerprints = &server->txn->record->secrets;

@@ -38,12 +38,19 @@ static const struct {
         FIELD("message", requirements.message),
 },
   lists[] = {
-      FIELD("kept", keep_paths),   FIELD("caches", caches),
-      FIELD("agents", agents),     FIELD("extras", extras),
-      FIELD("scratch", scratch),   FIELD("given-up", given_up),
-      FIELD("allowed", allowed),   FIELD("variables", variables),
-      FIELD("passed", passed),     FIELD("check-settings", requirements.settings),
-      FIELD("restored", restored), FIELD("secrets", secrets),
+      FIELD("kept", keep_paths),
+      FIELD("caches", caches),
+      FIELD("agents", agents),
+      FIELD("extras", extras),
+      FIELD("scratch", scratch),
+      FIELD("given-up", given_up),
+      FIELD("allowed", allowed),
+      FIELD("variables", variables),
+      FIELD("passed", passed),
+      FIELD("joined", joined),
+      FIELD("check-settings", requirements.settings),
+      FIELD("restored", restored),
+      FIELD("secrets", secrets),
 };
 
 static char **string_of(const struct record *record, size_t i)
@@ -242,6 +249,38 @@ static void rewind_runs(struct record *record, uint32_t generation)
     g_ptr_array_set_size(record->runs, count);
 }
 
+void record_add_fork_point(struct record *record, struct fork_point point)
+{
+    enum {
+        FORK_POINTS_MAX = 64
+    };
+
+    if (record->fork_points->len == FORK_POINTS_MAX)
+        g_array_remove_index(record->fork_points, 0);
+    g_array_append_val(record->fork_points, point);
+}
+
+void record_add_joined(struct record *record, const char *command)
+{
+    enum {
+        JOINED_MAX = 20,
+        LONGEST = 1000
+    };
+    g_autofree char *start = g_strndup(command, LONGEST);
+
+    record_add_to_list(&record->joined, (char *[]){start, NULL});
+    if (g_strv_length(record->joined) > JOINED_MAX) {
+        g_free(*record->joined);
+        memmove(record->joined, record->joined + 1, (JOINED_MAX + 1) * sizeof(char *));
+    }
+}
+
+void record_forget_past(struct record *record)
+{
+    g_array_set_size(record->fork_points, 0);
+    record_set_list(&record->joined, NULL);
+}
+
 void record_rewind(struct record *record, const struct savepoint *to)
 {
     unsigned count = 0;
@@ -253,6 +292,9 @@ void record_rewind(struct record *record, const struct savepoint *to)
     }
     record_forget_host_actions(record, to->host_actions);
     rewind_runs(record, to->generation);
+    for (unsigned i = record->fork_points->len; i-- > 0;)
+        if (g_array_index(record->fork_points, struct fork_point, i).generation > to->generation)
+            g_array_remove_index(record->fork_points, i);
     g_ptr_array_set_size(record->savepoints, (int)count);
 }
 
@@ -275,6 +317,11 @@ static void decode_savepoints(struct record *record, GVariant *stored)
         savepoint->is_jobs = is_jobs;
     }
 
+    struct fork_point point;
+    record->fork_points = ux_array_of(struct fork_point);
+    EACH_TUPLE (stored, "fork-points", "a(txu)", "(txu)", &point.id, &point.time, &point.generation)
+        g_array_append_val(record->fork_points, point);
+
     record->committed = ux_list_new();
     EACH_TUPLE (stored, "committed", "a(ayu)", "(^&ayu)", &text, &each.generation)
         append_committed(record, text, each.generation);
@@ -296,6 +343,15 @@ static GVariant *encode_savepoint_notes(const struct record *record)
 
     EACH (const struct savepoint, savepoint, record->savepoints)
         g_variant_builder_add(&list, "(xb)", savepoint->time, savepoint->is_jobs);
+    return g_variant_builder_end(&list);
+}
+
+static GVariant *encode_fork_points(const struct record *record)
+{
+    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(txu)"));
+
+    EACH_OF (const struct fork_point, point, record->fork_points)
+        g_variant_builder_add(&list, "(txu)", point->id, point->time, point->generation);
     return g_variant_builder_end(&list);
 }
 
@@ -421,6 +477,7 @@ GVariant *record_encode(const struct record *record)
     put(&fields, "savepoints", encode_savepoints(record));
     put(&fields, "savepoint-notes",
         record->savepoints->len ? encode_savepoint_notes(record) : NULL);
+    put(&fields, "fork-points", record->fork_points->len ? encode_fork_points(record) : NULL);
     put(&fields, "committed", record->committed->len ? encode_committed(record) : NULL);
     put(&fields, "confirmed", record->confirmed ? g_variant_new_uint32(record->confirmed) : NULL);
     if (record->unfilled.stage)
@@ -459,6 +516,7 @@ void record_free(struct record *record)
     g_clear_pointer(&record->marks, g_variant_unref);
     g_ptr_array_unref(record->savepoints);
     g_ptr_array_unref(record->committed);
+    g_array_unref(record->fork_points);
     g_ptr_array_unref(record->runs);
     g_ptr_array_unref(record->host_actions);
     g_free(record);

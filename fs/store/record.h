@@ -38,6 +38,16 @@ struct committed_path {
     char path[];
 };
 
+/*
+ * A generation at which a fork was made. The fork and its parent both keep it, as do their later
+ * forks, because it has what they all started from.
+ */
+struct fork_point {
+    uint64_t id;  /* the number of the fork's stage */
+    int64_t time; /* nanoseconds since the epoch */
+    uint32_t generation;
+};
+
 /* A run wrote the generations after SINCE, up to and including UNTIL. See txn/runs.h. */
 struct run {
     char *command;
@@ -60,8 +70,7 @@ struct record {
     uint64_t stage;
     uint32_t confirmed; /* the stage's last tentative generation that counts */
 
-    /* For a fork: the transaction that it came from, and what its stage is yet to be filled with.
-     */
+    /* For a fork: the transaction that it came from, and what is yet to fill its stage. */
     char *parent;
     struct {
         uint64_t stage; /* 0 once it is filled */
@@ -83,10 +92,12 @@ struct record {
     GVariant *sources;       /* the sources when the stage began, or NULL */
     char **keep_paths, *persistent_root; /* its policy's `keep` paths, and where they are saved */
     char **caches;                       /* for each package cache, its usual place and its path */
-    char **agents;           /* for each agent of its profiles, its name, directory and settings */
-    GPtrArray *savepoints;   /* oldest first */
-    GPtrArray *committed;    /* of struct committed_path, while there is anything to rewind to */
-    GPtrArray *runs;         /* the runs whose writes may be in its stage, oldest first */
+    char **agents;         /* for each agent of its profiles, its name, directory and settings */
+    GPtrArray *savepoints; /* oldest first */
+    GPtrArray *committed;  /* of struct committed_path, while there is anything to rewind to */
+    GArray *fork_points;   /* oldest first; only the latest few are kept */
+    char **joined;   /* the latest commands that `uxfs exec` ran since the last whole commit */
+    GPtrArray *runs; /* the runs whose writes may be in its stage, oldest first */
     GPtrArray *host_actions; /* in the order that they were asked for */
 
     /* Set only for an undo or a restore that was staged for a check, until it is next served: */
@@ -150,12 +161,18 @@ void record_add_savepoint(struct record *record, const char *label, uint32_t gen
 void record_add_committed(struct record *record, const char *const *paths, uint32_t generation);
 const struct savepoint *record_find_savepoint(const struct record *record, const char *label);
 
+void record_add_fork_point(struct record *record, struct fork_point point);
+void record_add_joined(struct record *record, const char *command);
+
+/* Forgets the fork points and the joined commands, once nothing that they describe is staged. */
+void record_forget_past(struct record *record);
+
 /* Forgets all but the first COUNT host actions. */
 void record_forget_host_actions(struct record *record, unsigned count);
 
 void record_add_run(struct record *record, const struct run *run);
 
-/* Forgets the savepoints, runs and host actions after TO, which need not be in the record. */
+/* Forgets the savepoints, fork points, runs and host actions after TO, which may be any point. */
 void record_rewind(struct record *record, const struct savepoint *to);
 
 /* A record's stored form, which is floating, and the reverse. */

@@ -64,6 +64,7 @@ struct image {
     const char *home;
     struct image_node *root; /* NULL if nothing at all is staged */
     bool has_scratch;        /* the stage has rows outside the workspace */
+    bool has_withdrawn;      /* it has got the deletions that conflict/kin.c adds */
     GHashTable *origins;     /* path in the base -> node */
     GPtrArray *nodes, *names;
     GPtrArray *withheld;   /* the names of rewritten files that a partial commit leaves staged */

@@ -77,6 +77,7 @@ static struct record *describe_rest(const struct committer *committer, GPtrArray
     if (!has_rest(committer)) {
         record_forget_host_actions(next, 0);
         g_ptr_array_set_size(next->runs, 0);
+        record_forget_past(next);
         next->begun = attr_now();
     }
     if (!has_rest(committer) && is_running(committer)) {

@@ -55,7 +55,7 @@ void txn_go_on_idle(struct txn *txn);
 int txn_open_live(const struct txn *txn, struct base **ret);
 
 /* update.c: takes in what has changed in the workspace, unless RESULT then has conflicts. */
-int txn_update(struct txn *txn, uint32_t generation, const struct ux_commit_options *options,
+int txn_update(struct txn *txn, uint32_t generation, const struct ux_commit_options *given,
                struct txn_edit *edit, struct ux_commit_result *result);
 
 /*

@@ -77,6 +77,11 @@ int txn_fork(struct txn *txn, uint32_t generation, const struct savepoint *from,
     record->unfilled.generation = generation;
     runs_share(txn, generation, fork);
 
+    const struct fork_point point = {record->stage, attr_now(), generation};
+    record_add_fork_point(record, point);
+    record_add_fork_point(txn->record, point);
+    record_set(&edit, txn->record);
+
     const int r = inherit_files(txn, fork, from ? generation : STAGE_LATEST);
     TRY(r < 0 ? store_fail(txn->store, r, "a new stage") : txn_sync(fork));
     TRY(txn_set_state(fork, TXN_OPEN, &edit));

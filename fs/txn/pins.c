@@ -79,6 +79,9 @@ GArray *pins_of_record(const struct record *record)
 
     EACH (const struct savepoint, savepoint, record->savepoints)
         g_array_append_val(generations, savepoint->generation);
+    EACH_OF (const struct fork_point, point, record->fork_points)
+        if (point->generation <= own)
+            g_array_append_val(generations, point->generation);
     g_array_append_val(generations, own);
     g_array_sort(generations, ux_compare_uint32);
     return generations;
@@ -93,12 +96,14 @@ static void add_pins(struct txn *txn, const struct record *record)
 
     if (record->stage != txn->record->stage) {
         g_array_append_val(recorded, record->unfilled.generation);
+        EACH_OF (const struct fork_point, point, record->fork_points)
+            g_array_append_val(recorded, point->generation);
         return;
     }
     g_array_append_vals(recorded, own->data, own->len);
     if (record->state != TXN_DROPPED && stage_tentative(txn->stage, &tentative) == 0 &&
-        tentative-- > record->confirmed)
-        g_array_append_val(recorded, tentative);
+        tentative > record->confirmed)
+        g_array_append_vals(recorded, &(uint32_t){tentative - 1}, 1);
 }
 
 int txn_load_pins(struct txn *txn)

@@ -5,6 +5,7 @@
 #include "store/marks.h"
 #include "txn/approval.h"
 #include "txn/edit.h"
+#include "txn/reads.h"
 #include "txn/trash.h"
 
 static void say_no_room(const struct txn *txn, const char *cause)
@@ -70,6 +71,18 @@ static int plan_committed(struct txn *txn, uint32_t generation, struct txn_edit 
     return 0;
 }
 
+/* A job that goes on may still have copies of what it has read, but its base is about to change. */
+static int carry_reads(struct txn *txn, uint32_t newest, struct txn_edit *edit)
+{
+    g_autoptr(GHashTable) none = ux_table_new(NULL);
+    OWNED(reading) reading = NULL;
+    OWNED(base) live = NULL;
+
+    TRY(reading_open(txn, newest, false, &reading));
+    TRY(txn_open_live(txn, &live));
+    return reads_after_commit(reading->image, live, none, NULL, NULL, edit->rows);
+}
+
 static int plan_rewind(struct txn *txn, uint32_t generation, struct txn_edit *edit)
 {
     g_autoptr(GPtrArray) tops = txn_list_tops(txn), spared = list_spared(txn, tops);
@@ -77,7 +90,7 @@ static int plan_rewind(struct txn *txn, uint32_t generation, struct txn_edit *ed
 
     /* The reads from before a commit are not those that it left. */
     how.spares_reads =
-        generation > 0 && (edit->user == TXN_USER_JOB || txn->record->confirmed > generation);
+        edit->user == TXN_USER_JOB || (generation > 0 && txn->record->confirmed > generation);
     if (edit->user == TXN_USER_JOB && spared->len > 0) {
         how.reverted = UX_STRV(tops);
         how.spared = UX_STRV(spared);
@@ -166,6 +179,8 @@ int txn_rewind(struct txn *txn, const struct savepoint *to, const char *cause,
 
     TRY(txn_newest_generation(txn, &newest));
     TRY(plan_rewind(txn, generation, edit));
+    if (generation == 0 && edit->user == TXN_USER_JOB)
+        TRY(carry_reads(txn, newest, edit));
     int r = cause ? trash_add(txn, generation, cause, &write, dropped) : 0;
     TRY(r == -ENOSPC ? 0 : r);
     rewind_record(txn, to, edit, newest);
@@ -186,7 +201,9 @@ int txn_rewind(struct txn *txn, const struct savepoint *to, const char *cause,
 int txn_empty(struct txn *txn, const char *cause, struct txn_edit *edit, uint64_t *dropped)
 {
     AUTO(catalog_edit_clear) struct catalog_edit write = {0};
-    g_autoptr(GPtrArray) marks = approval_list_marks(txn);
+    /* The processes that caused a job's violations go on, and so those stay. */
+    g_autoptr(GPtrArray) marks =
+        edit->user == TXN_USER_JOB ? ux_list_new() : approval_list_marks(txn);
 
     TRY(txn_rewind(txn, &(struct savepoint){0}, cause, edit, dropped));
     approval_clear_marks(txn, marks);
@@ -194,6 +211,7 @@ int txn_empty(struct txn *txn, const char *cause, struct txn_edit *edit, uint64_
     /* The work is gone even if this fails, and the transaction then keeps its old base. */
     OWNED(record) next = record_copy(txn->record);
     g_ptr_array_set_size(next->committed, 0);
+    record_forget_past(next);
     if (edit->user == TXN_USER_MOUNT)
         record_set_requirements(next, &(struct ux_requirements){0});
     next->begun = attr_now();

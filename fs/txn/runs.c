@@ -137,6 +137,7 @@ int runs_list_commands(const struct txn *txn, const struct image *image, char **
         if (g_hash_table_find(tags, is_among, changed))
             g_strv_builder_add(commands, run->command);
     }
+    g_strv_builder_addv(commands, (const char **)txn->record->joined);
     *ret = g_strv_builder_end(commands);
     return 0;
 }

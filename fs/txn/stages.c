@@ -122,7 +122,10 @@ static int fill_fork(struct txn *txn)
     OWNED(stage) parent = NULL;
     AUTO_FD lock = -1;
 
+    EACH_OF (const struct fork_point, point, record->fork_points)
+        g_array_append_val(pins, point->generation);
     g_array_append_val(pins, record->unfilled.generation);
+    g_array_sort(pins, ux_compare_uint32);
     TRY(described(txn, lock_directory(txn->store, record->unfilled.stage, &lock) ?: stage_open(path, &parent) ?: stage_copy_pinned(parent, pins, true, txn->stage) ?: stage_sync(txn->stage, 0)));
     record->unfilled.stage = 0;
     return record_put(txn->store, record);
@@ -198,6 +201,7 @@ int txn_begin_copy(struct store *store, struct record *record, bool same_base, s
     const uint64_t base = record->base;
 
     record->state = TXN_COPY;
+    record_forget_past(record);
     TRY(txn_begin_stage(copy, true, &unused));
     if (same_base)
         record_set_text(&record->snapshot, snapshot);

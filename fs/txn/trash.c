@@ -84,6 +84,7 @@ int trash_add_scratch(struct txn *txn, struct image *scratch, struct catalog_edi
     *copy = txn_new(txn->store, entry);
     g_ptr_array_set_size(entry->savepoints, 0);
     record_forget_host_actions(entry, 0);
+    record_forget_past(entry);
     record_set_requirements(entry, &(struct ux_requirements){0});
     g_clear_pointer(&entry->sources, g_variant_unref);
     TRY(txn_begin_stage(*copy, true, edit));

@@ -101,5 +101,6 @@ void view_find_ghost(struct view *view, uint64_t old, bool is_directory, struct 
                                .st_uid = node->attr.uid,
                                .st_gid = node->attr.gid,
                                .st_size = (off_t)node->attr.size},
-                              .unwatched = true};
+                              .unwatched = true,
+                              .life = node->directory ? node->directory->lives : 0};
 }

@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "git/format/layout.h"
+#include "tree/sqlite.h"
 #include "view/git_support.h"
 
 enum {
@@ -82,6 +83,42 @@ int view_copy_moved_out(struct view *view)
             }
         }
     }
+    return 0;
+}
+
+/* The main file that LOG is a log of, if that is in use and still has the base's contents. */
+static struct node *find_database(const struct entry *log)
+{
+    g_autofree char *name = sqlite_main_path(log->name);
+    const bool is_log =
+        strcmp(name, log->name) != 0 && !g_str_has_suffix(log->name, sqlite_suffixes[SQLITE_SHM]);
+    const struct entry *main = is_log ? view_entry_find(log->parent, name) : NULL;
+    struct node *node = main ? main->node : NULL;
+
+    return node && node->lookups > 0 && node->source && node->source->in_workspace &&
+                   node_follows_base(node) && sqlite_may_be_database(&node->attr)
+               ? node
+               : NULL;
+}
+
+/* A database that may not be changed is left as it is. */
+int view_copy_open_databases(struct view *view)
+{
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+
+    EACH_VALUE (const struct node, node, view->nodes) {
+        const bool may_be_log = node->staged && node->names && S_ISREG(node->attr.mode) &&
+                                node->attr.size > 0 && sqlite_is_companion_name(node->names->name);
+        struct node *database = may_be_log ? find_database(node->names) : NULL;
+
+        if (database)
+            g_ptr_array_add(found, database);
+    }
+    EACH (struct node, node, found)
+        if (node_follows_base(node) && (node->attr.uid == geteuid() || geteuid() == 0)) {
+            TRY(copy_up_node(view, node));
+            TRY(copy_up_content(view, node, UINT64_MAX, COPY_LOCKED));
+        }
     return 0;
 }
 
@@ -195,6 +232,7 @@ static void reset_node(struct view *view, struct node *node, const struct staged
     g_hash_table_remove(view->rewritten, node);
     g_hash_table_remove(view->unsaved, GSIZE_TO_POINTER(node->id));
     if (node->directory) {
+        node->directory->lives += node->attr.nlink == 0;
         watches_remove(view, node);
         g_clear_pointer(&node->directory->origin, g_free);
     }
@@ -352,7 +390,7 @@ static struct node *find_heir(const struct mover *mover, struct node *was, const
         node = was; /* this is a further link to it */
 
     const struct leaver *leaver = leaver_of(mover, node);
-    if (!leaver || !attr_same_type(&node->attr, now))
+    if (!node || !leaver || !attr_same_type(&node->attr, now))
         return NULL;
     if (leaver->is_adopted)
         return !node->directory && attr_same_inode(&node->attr, now) ? node : NULL;

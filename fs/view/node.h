@@ -34,8 +34,9 @@ struct directory {
     char *origin;        /* the directory of the base that shows through, or NULL */
     int watch;           /* its inotify watch, or -1 */
     uint32_t base_links; /* its origin's link count when last seen */
-    bool entered;        /* some name was looked up in it */
-    bool listed;         /* the entries include all of its origin's */
+    uint32_t lives; /* how often it has come back: the kernel never revives a removed directory */
+    bool entered;   /* some name was looked up in it */
+    bool listed;    /* the entries include all of its origin's */
 };
 
 /* There is a node for each file that the kernel knows, so rare state is in tables of the view. */

@@ -77,15 +77,15 @@ static GPtrArray *remember_names(struct view *view, GHashTable *known)
  * unless it is a directory in a follower, which never reads or writes that directory's rows again.
  */
 static bool can_stand_for(struct view *view, const struct node *node, const struct known *known,
-                          bool committed)
+                          bool by_name)
 {
     return (!node->staged || (view->follows && node->directory)) && node->lookups == 0 &&
            !node_find(view, known->id) && attr_same_type(&node->attr, &known->origin) &&
-           (committed || node->directory || attr_same_inode(&node->attr, &known->origin));
+           (by_name || node->directory || attr_same_inode(&node->attr, &known->origin));
 }
 
 /* Returns the entry if it still leads to the id that the kernel has for it. */
-static struct entry *find_again(struct view *view, const struct known_name *name, bool committed)
+static struct entry *find_again(struct view *view, const struct known_name *name, bool by_name)
 {
     struct node *parent;
     struct entry *entry;
@@ -93,7 +93,7 @@ static struct entry *find_again(struct view *view, const struct known_name *name
     if (node_get_directory(view, name->parent, &parent) < 0 ||
         resolve_shown(view, parent, name->name, &entry) < 0)
         return NULL;
-    if (can_stand_for(view, entry->node, name->node, committed)) {
+    if (can_stand_for(view, entry->node, name->node, by_name)) {
         descriptor_drop(view, entry->node);
         g_hash_table_remove(view->nodes, entry->node);
         entry->node->id = name->node->id;
@@ -131,7 +131,7 @@ static void announce_entries(struct view *view, struct node *directory, GHashTab
             notices_queue(view, directory, entry->name);
 }
 
-int view_reload(struct view *view, struct base *base, struct stage *stage, bool committed)
+int view_reload(struct view *view, struct base *base, struct stage *stage, bool by_name)
 {
     g_autoptr(GHashTable) known = remember_nodes(view);
     g_autoptr(GPtrArray) names = remember_names(view, known);
@@ -150,7 +150,7 @@ int view_reload(struct view *view, struct base *base, struct stage *stage, bool 
 
     int r = view_load_nodes(view);
     EACH (const struct known_name, name, names) {
-        struct entry *entry = r < 0 ? NULL : find_again(view, name, committed);
+        struct entry *entry = r < 0 ? NULL : find_again(view, name, by_name);
         if (entry)
             g_hash_table_add(unchanged, entry);
         else

@@ -86,6 +86,7 @@ struct view_node {
     bool unwatched;      /* the attributes may change without a notice */
     bool name_unwatched; /* so may the name that was looked up, even if the lookup failed */
     bool name_uncached;  /* the name must be looked up each time that it is used */
+    uint32_t life;       /* tells a directory that has come back from the one that was removed */
 };
 
 struct view_new {
@@ -262,6 +263,12 @@ void view_pause(struct view *view);
 
 /* Before a commit: copies up the files that were moved from the workspace into the scratch. */
 int view_copy_moved_out(struct view *view);
+
+/*
+ * Likewise, copies up each database that is in use and of which only a log is staged. The commit
+ * would replace its main file, which must stay the same file for the program that has it open.
+ */
+int view_copy_open_databases(struct view *view);
 
 /* Whether the node ID has a name outside the workspace. */
 bool view_is_outside(struct view *view, uint64_t id);

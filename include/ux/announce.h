@@ -11,8 +11,10 @@
 #include <stdbool.h>
 
 enum {
-    UX_ANNOUNCE_PACKET_MAX = 32 << 10,
+    UX_ANNOUNCE_PACKET_MAX = 32 << 10
+};
 
+enum {
     /*
      * A packet has a secret, and then paths, each with its NUL. Before each call the helper looks
      * up "SECRET-INDEX" beside the path. Only the view fails that with one of these errors, which

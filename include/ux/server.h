@@ -124,6 +124,9 @@ int ux_server_note_connect(struct ux_server *server, const char *destination, GP
 /* Shows the job the canonical PATH from now on, as --read does, and records that. */
 int ux_server_allow_read(struct ux_server *server, const char *path, const char *by);
 
+/* Notes for the audit log and for history that `uxfs exec` has started COMMAND. */
+void ux_server_note_joined(struct ux_server *server, const char *directory, const char *command);
+
 /* Adds to the `secrets` of the options. */
 int ux_server_add_secrets(struct ux_server *server, char *const *secrets);
 

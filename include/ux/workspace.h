@@ -187,7 +187,7 @@ int ux_transaction_answer(struct ux_workspace *workspace, const char *name,
 int ux_transaction_allow(struct ux_workspace *workspace, const char *name, const char *action,
                          const char *target);
 int ux_transaction_publish(struct ux_workspace *workspace, const char *name, const char *port);
-int ux_transaction_stop(struct ux_workspace *workspace, const char *name);
+int ux_transaction_stop(const char *directory, const char *name);
 
 /*
  * The result of the method `describe`, for the caller to release. NULL if no job is running, or if

@@ -80,8 +80,7 @@ static int on_exec(struct ux_rpc_call *call)
 
     EACH (const char, word, words)
         ux_text_add_word(line, word);
-    ux_audit_note(ux_server_audit(job->server),
-                  &(struct ux_event){UX_EVENT_JOIN, directory, line->str});
+    ux_server_note_joined(job->server, directory, line->str);
     return 0;
 }
 

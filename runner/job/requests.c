@@ -51,7 +51,8 @@ struct requests {
     bool is_calling_uxd;     /* the second worker has the request */
     struct ux_error outcome; /* of the latest step */
     uint64_t revision;
-    char *approver; /* of a connection */
+    char *approver;      /* of a connection */
+    GHashTable *refused; /* the set of the destinations that a person has said no to */
 };
 
 /* Sets what the job is told on success. Takes MESSAGE. */
@@ -308,6 +309,8 @@ static void on_connection_answer(void *context, bool yes, const char *by)
     struct requests *requests = context;
 
     requests->approver = yes ? g_strdup(by) : NULL;
+    if (!yes && by)
+        g_hash_table_add(requests->refused, g_ascii_strdown(requests->action.target, -1));
     if (yes)
         ux_loop_submit(requests->loop, allow_connection, on_connection_allowed, requests);
     else
@@ -318,7 +321,12 @@ static void ask_about_connection(struct ux_rpc_call *call)
 {
     struct requests *requests = call->context;
 
-    questions_ask(requests->questions, &requests->action, on_connection_answer, requests);
+    g_autofree char *destination = g_ascii_strdown(requests->action.target, -1);
+
+    if (g_hash_table_contains(requests->refused, destination))
+        ux_rpc_reply(call, ux_refuse(UX_NOT_ALLOWED, "the user has already said no to that"));
+    else
+        questions_ask(requests->questions, &requests->action, on_connection_answer, requests);
 }
 
 /* A person is asked about one host at a time, so that a hasty yes opens no more than that. */
@@ -383,6 +391,7 @@ int requests_new(struct job *job, struct questions *questions, struct terminal *
     *requests = (struct requests){job, questions, terminal, .loop = loop, .uxd_worker = worker};
     requests->broker = &job->postcommit->broker;
     requests->audit = ux_server_audit(job->server);
+    requests->refused = ux_table_new(NULL);
     requests->service = ux_rpc_serve(loop, fd_take(&owned), options);
     return 0;
 }
@@ -417,5 +426,6 @@ void requests_free(struct requests *requests)
         hostaction_conclude(requests->audit, &requests->action, NULL,
                             ux_refuse(-ECANCELED, "the job ended first"), 0);
     ux_rpc_close(requests->service);
+    g_hash_table_unref(requests->refused);
     g_free(requests);
 }

@@ -36,7 +36,7 @@ static GPtrArray *list_processes(void)
     AUTO_FD proc = open("/proc", O_PATH | O_CLOEXEC);
 
     EACH_NAME_IN (name, "/proc")
-        if (g_ascii_isdigit(*name) && !sandbox_is_own_process(proc, name))
+        if (proc >= 0 && g_ascii_isdigit(*name) && !sandbox_is_own_process(proc, name))
             g_ptr_array_add(processes, ux_path_join("/proc", name));
     return processes;
 }

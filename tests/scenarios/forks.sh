@@ -67,3 +67,52 @@ an_unused_fork_outlives_its_parent_and_a_move() {
     prints $'90000\n80000' tail -qn1 moved new
     uxfs fsck
 }
+
+# @test bases user
+a_fork_and_its_parent_start_from_what_they_shared() {
+    seq 9 >f
+    echo 0 | tee mode >taken-back
+    job 'sed -i s/5/t/ f; seq 9 | tee new later removed; chmod +x mode; echo debug >>taken-back'
+    uxfs fork t --name x
+    uxfs fork t --name y
+    job 'sed -i s/1/x/ f new; echo x >>later' x
+    job 'sed -i s/9/y/ f new; echo 0 >taken-back; rm removed' y
+    uxfs commit x
+    exits 121 uxfs commit y
+    prints $'f\nnew' field '.conflicts[].path' uxfs status y --json
+    uxfs commit y --merge
+    prints 'x 2 3 4 t 6 7 8 y' xargs -a f
+    prints 'x 2 3 4 5 6 7 8 y' xargs -a new
+    prints $'x\n0' tail -qn1 later taken-back
+    not test -e removed
+    uxfs update t
+    prints '' uxfs status t
+    uxfs fsck
+}
+
+# @test on ext4 user
+removing_what_a_sibling_has_changed_is_a_conflict() {
+    job 'mkdir d; echo 1 | tee d/n >m'
+    uxfs fork t --name x
+    job 'echo 2 >>d/n'
+    job 'rm d/n' x
+    uxfs commit t
+    exits 121 uxfs commit x
+    uxfs commit x --ours d/n
+    not test -e d/n
+    prints 1 cat m
+}
+
+# @test on ext4 user
+a_shared_commit_that_was_replayed_is_left_out() {
+    repo
+    job 'echo 2 >>a; git commit -qam shared'
+    uxfs fork t --name x
+    job 'echo 3 >>a; git commit -qam t'
+    job 'touch x; git add x; git commit -qm x' x
+    mine b user
+    uxfs commit t
+    uxfs commit x
+    prints 'x t shared user base' subjects
+    is_clean
+}

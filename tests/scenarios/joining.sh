@@ -143,6 +143,8 @@ a_question_shows_everywhere_and_is_answered_in_the_browser() {
     inside 'uxfs request connect other.test:80' &
     eventually 'uxfs reject t --connect other.test:80'
     exits 120 wait $!
+    exits 120 inside 'uxfs request connect other.test:80'
+    said 'already said no'
 }
 
 # @test on ext4 user
@@ -169,4 +171,22 @@ END
     screen | sed s/answered// | diff "$T"/before -
     press Enter
     is_restored
+}
+
+# @test on ext4 user
+a_job_is_stopped_after_a_move_and_a_prompt_is_named() {
+    open_terminal
+    enter 'uxrun --review --name r -- touch x'
+    shows 'A x'
+    exits 1 uxfs stop r
+    said 'asking at its terminal'
+    enter k
+    is_restored
+
+    detach
+    inside 'touch a'
+    mv "$W" "$W"-2
+    cd "$W"-2
+    uxfs stop t
+    prints 'A a' uxfs status t
 }

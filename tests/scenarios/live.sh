@@ -193,3 +193,68 @@ in_the_browser_a_file_is_accepted_a_step_taken_back_and_the_agent_goes_on() {
     is_restored
     prints $'M b\nA c' uxfs status t
 }
+
+# @test bases user
+what_the_job_read_before_an_abort_still_conflicts() {
+    echo 0 >a
+    detach
+    inside 'cp a /tmp/old'
+    echo mine >>a
+    uxfs abort t
+    inside 'cat /tmp/old >a; echo job >>a'
+    exits 121 uxfs commit t
+}
+
+# @test on ext4 user
+an_abort_leaves_a_running_job_its_violations() {
+    policy 'deny write secret'
+    detach t --policy "$T"/p
+    not inside 'touch secret'
+    uxfs abort t
+    inside 'touch a'
+    exits 120 uxfs commit t
+}
+
+# @test bases user
+an_open_database_goes_on_after_a_commit_and_an_update() {
+    sqlite3 a.db 'pragma journal_mode=wal; create table t(a)'
+    local rows=0
+    mkfifo "$T"/sql
+    detach
+    uxfs exec t -- sqlite3 -bail a.db <"$T"/sql >"$T"/rows &
+    exec 7>"$T"/sql
+    for step in commit update commit; do
+        echo "insert into t values($((++rows))); select 'row', $rows;" >&7
+        eventually "grep -q 'row|$rows' $T/rows"
+        uxfs $step t
+        [ "$rows" = 1 ] || echo 'pragma wal_checkpoint;' >&7
+    done
+    exec 7>&-
+    wait $!
+    uxfs commit t
+    prints $'ok\n3' sqlite3 a.db 'pragma integrity_check; select count(*) from t'
+}
+
+# @test bases user
+a_removed_directory_that_is_in_use_comes_back_whole() {
+    mkdir d
+    echo x >d/x
+    detach
+    inside 'mkdir e; echo y >e/y'
+    uxfs savepoint t --label s
+    inside 'for d in d e; do (cd $d; exec sleep 60) >/dev/null 2>&1 & done
+        until [ "$(pgrep -c sleep)" = 2 ]; do :; done; rm -r d e'
+    uxfs rewind t --label s
+    prints $'x\ny' inside 'cat d/* e/*; touch d/new e/new'
+}
+
+# @test bases user
+links_commit_again_after_a_change_of_mode() {
+    detach
+    for step in 'echo a >a; ln a b' 'chmod 755 a' 'rm b'; do
+        inside "$step"
+        uxfs commit t
+    done
+    prints a ls
+    has 'rm b' uxfs log -n 1 --json
+}

@@ -140,8 +140,6 @@ a_running_job_can_be_read_but_not_taken() {
     prints 'A f' uxfs status
     uxfs diff | prints +1 tail -n1
     finds_it_busy 125 uxrun --name t true
-    finds_it_busy 1 uxfs commit
-    finds_it_busy 1 uxfs abort
     finds_it_busy 1 uxfs mount . "$V" --name t --profile npm
     job_exits 0
     prints $'1\n2' cat f

@@ -102,7 +102,7 @@ static int64_t find(const struct browser *browser, struct entry entry)
     for (size_t row = first; entry.transaction && row < end; row++) {
         const struct entry each = entry_at(browser, row);
 
-        if (each.transaction->trash.id == id &&
+        if (each.transaction && each.transaction->trash.id == id &&
             strcmp(each.transaction->name, entry.transaction->name) == 0 &&
             g_strcmp0(each.savepoint ? *each.savepoint : NULL,
                       entry.savepoint ? *entry.savepoint : NULL) == 0)

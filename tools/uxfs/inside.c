@@ -20,6 +20,9 @@ static int check_name(const json_t *answer, const char *name)
 {
     if (!name || strcmp(name, ux_json_text(answer, "name")) == 0)
         return 0;
+    if (strstr(name, ".."))
+        return ux_remedy(ux_refuse(-EPERM, "A..B cannot be compared from inside a job"),
+                         "ask the user to run it");
     return ux_remedy(ux_refuse(-EPERM, "a job can reach only its own transaction, %s",
                                ux_json_text(answer, "name")),
                      "leave out '%.80s'", name);
@@ -214,9 +217,9 @@ int uxfs_why(int argc, char **argv)
 
 int inside_run(struct cli_command *command)
 {
-    static const char *const refused[] = {"abort",  "allow", "approve", "commit",
-                                          "exec",   "fork",  "publish", "reject",
-                                          "rewind", "stop",  "update",  NULL};
+    static const char *const refused[] = {
+        "abort",   "allow",  "approve", "commit", "exec", "fork", "list",   "log",
+        "publish", "reject", "restore", "rewind", "stop", "undo", "update", NULL};
 
     char **argv = command->rest;
     const int argc = (int)g_strv_length(argv);

@@ -15,11 +15,16 @@ int uxfs_stop(int argc, char **argv)
     AUTO(subject_clear) struct subject subject = {0};
 
     TRY(cli_parse(&command, argc, argv));
-    TRY(subject_find(command.operands[0], &subject));
+    TRY(command.operands[0] ? 0 : subject_find(NULL, &subject));
 
-    const char *name = subject.transaction->name;
-    const int r = ux_transaction_stop(subject.workspace, name);
-    TRY(r == -ESRCH ? 0 : r);
+    const char *name = command.operands[0] ?: subject.transaction->name;
+    const int r = ux_transaction_stop(".", name);
+    TRY(r == -ESRCH && !subject.transaction ? subject_find(name, &subject) : r == -ESRCH ? 0 : r);
+    if (r == -ESRCH && strcmp(subject.transaction->state, "running") == 0)
+        return ux_remedy(
+            ux_refuse(-EBUSY, "the job in %s is starting, or has ended and left its uxrun at work",
+                      name),
+            "try again, or answer that uxrun if it is asking at its terminal");
     cli_say(r == -ESRCH ? "no job is running in %s; its changes are staged"
                         : "stopped the job in %s; its changes stay staged",
             name);

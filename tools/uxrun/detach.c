@@ -1,5 +1,4 @@
-/* `uxrun --detach`: the job runs in a child, and this process waits only until that has started it.
- */
+/* `uxrun --detach`: the job runs in a child, and this process waits only until it has started. */
 
 #include <fcntl.h>
 #include <signal.h>
@@ -40,7 +39,7 @@ static int await_start(pid_t child, int pipe)
     const char *name = strsep(&output, " ");
     printf("%s\n", name);
     fflush(stdout);
-    if (isatty(STDERR_FILENO))
+    if (*output || isatty(STDERR_FILENO))
         cli_say("%s is running; `uxfs exec %s -- CMD` joins it, and `uxfs stop %s` ends it%s%s",
                 name, name, name, *output ? "; its output is in " : "", output);
     return 0;

@@ -175,6 +175,16 @@ static int run_job(struct request *request)
     return result.status;
 }
 
+static int start_job(struct request *request)
+{
+    int status = 0;
+
+    TRY(parse_limits(request, &request->job.limits));
+    if (request->detach && !TRY(detach_fork(&request->job, &status)))
+        return status;
+    return run_job(request);
+}
+
 static int run_command_line(int argc, char **argv, struct request *request)
 {
     g_autoptr(GPtrArray) variables = cli_list_new(), allowed = cli_list_new(),
@@ -244,12 +254,7 @@ static int run_command_line(int argc, char **argv, struct request *request)
     job->net.published = (char **)published->pdata;
     TRY(complete(request, command.rest));
     TRY(resolve_paths(request, (char **)mounts->pdata, (char **)scratch->pdata));
-    TRY(parse_limits(request, &job->limits));
-
-    int status = 0;
-    if (request->detach && !TRY(detach_fork(job, &status)))
-        return status;
-    return run_job(request);
+    return start_job(request);
 }
 
 /* A commit starts uxrun under UX_CHECK_NAME to run its check, and sends it the options. */
