@@ -117,18 +117,35 @@ static void update_stale_baseline(struct view *view, struct entry *entry, const 
     dirty_mark_node(view, node);
 }
 
+/*
+ * A snapshot has every ancestor, but a commit or an update replaces it, while the rest of the stage
+ * and the savepoints remain. So a work tree's text is saved from a snapshot too.
+ */
+static bool may_lose_text(const struct view *view, const struct entry *entry, const char *path)
+{
+    const struct source *source = entry->parent->source;
+    const char *gitdir = base_gitdir(view->base);
+
+    return !source->remote && !source->attached &&
+           entry->replaced->attr.size <= STAGE_ANCESTOR_MAX && !git_is_in_repository(path) &&
+           !(gitdir && ux_path_below(path, gitdir));
+}
+
 bool view_baseline_content(struct view *view, struct entry *entry)
 {
+    const struct source *source = entry->parent->source;
     struct baseline *seen = entry->replaced;
     struct attr now;
 
     if (!seen || !S_ISREG(seen->attr.mode) || entry->has_ancestor ||
         seen->attr.size >
             (fingerprint_known(seen->content) ? STAGE_ANCESTOR_MAX : FINGERPRINT_PLAIN_MAX) ||
-        !view_baseline_is_live(entry->parent->source))
+        !source || !source->in_workspace)
         return false;
     g_autofree char *path = view_entry_origin(entry);
-    AUTO_FD fd = source_open_file(entry->parent->source, path, &now);
+    if (source->frozen && !(path && may_lose_text(view, entry, path)))
+        return false;
+    AUTO_FD fd = source_open_file(source, path, &now);
 
     if (fd < 0)
         return false;
@@ -136,6 +153,8 @@ bool view_baseline_content(struct view *view, struct entry *entry)
     if (!attr_same_version(&now, &seen->attr))
         return false;
     g_autoptr(GBytes) text = read_text(fd, now.size);
+    if (!text && source->frozen)
+        return false;
     const struct fingerprint content = text ? git_fingerprint(path, text)
                                        : fingerprint_known(seen->content)
                                            ? seen->content
@@ -145,8 +164,7 @@ bool view_baseline_content(struct view *view, struct entry *entry)
      * If the file was edited during the read, this fingerprint would make that edit look like a
      * mere change of times.
      */
-    if (source_read_attr(entry->parent->source, path, fd, &now) < 0 ||
-        !attr_same_version(&now, &seen->attr))
+    if (source_read_attr(source, path, fd, &now) < 0 || !attr_same_version(&now, &seen->attr))
         return false;
     entry->has_ancestor = true;
     seen->content = content;
