@@ -43,11 +43,21 @@ void node_release_number(struct view *view, struct node *node)
     node->borrows_number = false;
 }
 
+/*
+ * A fork goes on showing the files that a commit has removed, and the filesystem may reuse their
+ * numbers. So there, the first file to show a number holds it against any other.
+ */
+static bool may_outlive_number(const struct node *node)
+{
+    return node->source && node->source->preserved >= 0;
+}
+
 void node_retain_number(struct view *view, struct node *node, uint64_t number)
 {
     node_release_number(view, node);
     node->number = number;
-    if (number != stage_number(node->id) && !(node->source && number == origin_number(node)) &&
+    if (number != stage_number(node->id) &&
+        (!node->source || number != origin_number(node) || may_outlive_number(node)) &&
         !g_hash_table_contains(view->borrowed, &number))
         node->borrows_number = g_hash_table_add(view->borrowed, &node->number);
 }
@@ -67,7 +77,12 @@ void node_set_origin(struct view *view, struct node *node, struct source *source
     node_release_number(view, node);
     node->source = source;
     node->number = origin_number(node);
-    if (g_hash_table_contains(view->borrowed, &node->number))
+
+    const char *held = g_hash_table_lookup(view->borrowed, &node->number);
+    const struct node *holder = held ? (const void *)(held - offsetof(struct node, number)) : NULL;
+    if (!holder && may_outlive_number(node))
+        node_retain_number(view, node, node->number);
+    else if (holder && !(may_outlive_number(node) && attr_same_inode(&holder->attr, &node->attr)))
         node->number = stage_number(node->id);
     if (node->directory) {
         ux_replace(&node->directory->origin, g_strdup(path));
