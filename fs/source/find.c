@@ -270,6 +270,9 @@ static int list_directory(struct base *base, const struct source *source, const 
     if (preserved_is_whole(source->preserved, path)) {
         g_clear_pointer(&names, g_ptr_array_unref);
         names = ux_list_new();
+    } else if ((r == -ENOENT || r == -ENOTDIR) &&
+               preserved_find(source->preserved, path, &(struct attr){0}, NULL) > 0) {
+        names = ux_list_new(); /* only its metadata was preserved, and it has been removed since */
     } else {
         TRY(r);
     }

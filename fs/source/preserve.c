@@ -15,6 +15,7 @@ struct preserver {
     int directory;
     struct base *live;
     GHashTable *copies; /* path -> the descriptor, plus one, of a directory that has its contents */
+    bool is_shallow;    /* a directory's entries are left out */
     struct barrier barrier;
     GPtrArray *written; /* the paths of the unfinished records, each after those below it */
     GHashTable *wholes; /* the set of those that are not regular files or links */
@@ -64,6 +65,15 @@ static char *unfinished_name(const char *path)
     return g_strconcat(data, UNFINISHED, NULL);
 }
 
+/* Whether PATH is preserved with all that was below it. A directory's record may stand alone. */
+static int has_all(int directory, const char *path)
+{
+    struct attr attr;
+
+    return TRY(preserved_find(directory, path, &attr, NULL)) &&
+           (!S_ISDIR(attr.mode) || preserved_is_whole(directory, path));
+}
+
 static int preserve(struct preserver *preserver, const char *path)
 {
     g_autofree char *name = unfinished_name(path);
@@ -72,26 +82,32 @@ static int preserve(struct preserver *preserver, const char *path)
     struct source *source;
     struct attr attr;
 
-    if (TRY(preserved_find(preserver->directory, path, &attr, NULL)))
+    if (TRY(has_all(preserver->directory, path)))
         return 0;
     TRY(base_find(preserver->live, path, &attr, &source));
     if (attr.mode)
         TRY(source_read_xattrs(source, path, &xattrs));
-    if (S_ISDIR(attr.mode))
+    if (S_ISDIR(attr.mode) && !preserver->is_shallow)
         TRY(base_list(preserver->live, source, path, &entries));
     EACH (const struct listed, entry, entries) {
         g_autofree char *below = ux_path_join(path, entry->name);
 
         TRY(preserve(preserver, below));
     }
+
+    /* A directory's metadata may have been preserved before its entries. */
+    g_autoptr(GBytes) earlier = NULL;
+    const bool is_known = TRY(preserved_find(preserver->directory, path, &attr, &earlier));
+    if (is_known && preserver->is_shallow)
+        return 0;
     if (S_ISREG(attr.mode) || S_ISLNK(attr.mode))
         TRY(copy_contents(preserver, source, path, &attr));
 
     AUTO_FD record = TRY(create(preserver, name));
     TRY(file_write(record, &attr, sizeof attr, 0));
-    TRY(write_bytes(record, xattrs, sizeof attr));
+    TRY(write_bytes(record, is_known ? earlier : xattrs, sizeof attr));
     g_ptr_array_add(preserver->written, g_strdup(path));
-    if (S_ISDIR(attr.mode))
+    if (S_ISDIR(attr.mode) && !preserver->is_shallow)
         g_hash_table_add(preserver->wholes, g_strdup(path));
     return durable_barrier_add(&preserver->barrier, record);
 }
@@ -117,22 +133,24 @@ static bool is_covered(int directory, GHashTable *done, const char *path)
 
     if (g_hash_table_contains(done, path))
         return true;
-    return preserved_find(directory, path, &(struct attr){0}, NULL) > 0 ||
-           (above[1] && is_covered(directory, done, above));
+    return has_all(directory, path) > 0 || (above[1] && is_covered(directory, done, above));
 }
 
-int preserve_paths(int directory, struct base *live, GPtrArray *paths, GHashTable *copies)
+int preserve_paths(int directory, struct base *live, GPtrArray *paths, bool is_shallow,
+                   GHashTable *copies)
 {
     g_autoptr(GHashTable) done = g_hash_table_new(g_str_hash, g_str_equal),
                           wholes = ux_table_new(NULL);
     g_autoptr(GPtrArray) written = ux_list_new();
-    struct preserver preserver = {directory, live, copies, .written = written, .wholes = wholes};
+    struct preserver preserver = {directory,       live, copies, is_shallow, .written = written,
+                                  .wholes = wholes};
     int r = 0;
 
     EACH (char, path, paths) {
         if (r >= 0 && !is_covered(directory, done, path))
             r = preserve(&preserver, path);
-        g_hash_table_add(done, path);
+        if (!is_shallow)
+            g_hash_table_add(done, path);
     }
     r = r ?: durable_barrier_wait(&preserver.barrier);
     EACH (const char, path, written)

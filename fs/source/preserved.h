@@ -37,9 +37,10 @@ char *preserved_whole_name(const char *path);
 /*
  * preserve.c. Durably preserves what LIVE has at and below each of the sorted PATHS, unless
  * DIRECTORY has that already. COPIES starts out empty, and lets the calls for one commit share
- * files.
+ * files. If IS_SHALLOW, the PATHS are directories of which only the metadata is preserved.
  */
-int preserve_paths(int directory, struct base *live, GPtrArray *paths, GHashTable *copies);
+int preserve_paths(int directory, struct base *live, GPtrArray *paths, bool is_shallow,
+                   GHashTable *copies);
 
 /* Gives the empty directory TO all that FROM has. */
 int preserve_inherit(int from, int to);

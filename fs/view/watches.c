@@ -28,7 +28,7 @@ void watches_add(struct view *view, struct node *node)
         return;
     node->directory->watch = watch;
     g_hash_table_insert(view->watches, GINT_TO_POINTER(watch), node);
-    if (attr_read(fd, "", &now, NULL) == 0)
+    if (source_read_attr(node->source, node->directory->origin, fd, &now) == 0)
         node_refresh_attr(view, node, &now);
 }
 
