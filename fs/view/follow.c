@@ -354,6 +354,8 @@ static struct node *find_heir(const struct mover *mover, struct node *was, const
     const struct leaver *leaver = leaver_of(mover, node);
     if (!leaver || !attr_same_type(&node->attr, now))
         return NULL;
+    if (node->directory && node->attr.nlink == 0)
+        return NULL; /* the kernel treats a directory that it has removed as empty for good */
     if (leaver->is_adopted)
         return !node->directory && attr_same_inode(&node->attr, now) ? node : NULL;
     return node->lookups > 0 || (node->directory && gitdir_alias_needs(mover->view, path)) ? node
