@@ -72,6 +72,15 @@ static void save_ancestor(const struct carrier *carrier, const struct stage_read
     stage_set_read(carrier->batch, read->path, &noted);
 }
 
+/* A commit makes a new file to change the metadata of one that has several links. */
+static bool was_copied(const struct image *image, const struct attr *seen)
+{
+    EACH (const struct image_node, node, seen->nlink > 1 ? image->nodes : NULL)
+        if (image_has_base_content(node) && attr_same_inode(&node->staged.base, seen))
+            return image_is_rebuilt(node);
+    return false;
+}
+
 static int carry_read(void *context, const struct stage_read *read)
 {
     const struct carrier *carrier = context;
@@ -94,8 +103,8 @@ static int carry_read(void *context, const struct stage_read *read)
 
     /* The commit itself may have moved or linked the file, or set its metadata. */
     if (base_find(carrier->live, path, &moved.seen.attr, NULL) < 0 ||
-        !attr_same_inode(&moved.seen.attr, seen) || moved.seen.attr.size != seen->size ||
-        (moved.seen.attr.mtime != seen->mtime && !is_touched))
+        !(attr_same_inode(&moved.seen.attr, seen) || was_copied(carrier->image, seen)) ||
+        moved.seen.attr.size != seen->size || (moved.seen.attr.mtime != seen->mtime && !is_touched))
         moved.seen = read->seen;
     stage_set_read(carrier->batch, read->path, NULL);
     stage_set_read(carrier->moved, path, &moved);
