@@ -335,6 +335,8 @@ static void plan_reverted_node(struct planner *planner, const struct node *node)
 {
     const struct node_row then = node_row_of(node->row.then), now = node_row_of(node->row.now);
 
+    if (planner->how->spares_orphans && S_ISREG(now.attr.mode) && now.attr.nlink == 0)
+        return;
     if (existed(node)) {
         const uint32_t lost = S_ISDIR(then.attr.mode) ? 0 : count_lost_names(planner, node, true);
 

@@ -30,6 +30,9 @@ struct stage_revert {
      * once it is closed.
      */
     bool is_served;
+
+    /* For a `from` that is not the latest: the files that were then only open stay as they are. */
+    bool spares_orphans;
 };
 
 /* Adds to BATCH the rows that turn the one generation into the other. Writes nothing. */

@@ -63,9 +63,9 @@ static int plan_committed(struct txn *txn, uint32_t generation, struct txn_edit 
                          "`uxfs fork %s@LABEL` makes a transaction of that state",
                          txn->record->name);
     }
-    TRY(plan(
-        txn, edit,
-        (struct stage_revert){generation, .reverted = UX_STRV(part.paths), .spares_reads = true}));
+    TRY(plan(txn, edit,
+             (struct stage_revert){generation, .reverted = UX_STRV(part.paths),
+                                   .spares_reads = true, .spares_orphans = true}));
     stage_batch_append(edit->rows, g_steal_pointer(&part.rest));
     return 0;
 }
