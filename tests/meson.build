@@ -131,7 +131,7 @@ scenarios = [
     'worktrees',
     'writes',
 ]
-sweeps = ['git_sweeps', 'model', 'recovery']
+sweeps = ['git_sweeps', 'live_model', 'live_sweeps', 'model', 'recovery']
 foreach directory, names : {'scenarios': scenarios, 'sweeps': sweeps}
     foreach suite : names
         sources += custom_target(

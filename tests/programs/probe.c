@@ -11,12 +11,14 @@
  *   probe foresee TXN SCRIPT        reads TXN, runs SCRIPT, and prints how many conflicts TXN has
  *   probe lock FILE SCRIPT          holds a POSIX lock while SCRIPT runs; status 1 if it is taken
  *   probe fault N ACTION DIR [WHAT] does WHAT, or only recovers, acting at durable step N
+ *   probe serve DIR FILE            runs the detached job t, and prints a line once it has started.
+ *                                   When FILE appears with `N ACTION`, acts N durable steps later
  *
- * WHAT is `TXN [PATH]` to commit, `undo`, `restore NUMBER`, `rewind TXN LABEL`, `abort TXN`,
- * `recover ID`, `gc REVISIONS`, `pack`, `snapshot`, or `run SCRIPT` for a job that transaction t
- * keeps. ACTION is eio, enospc, die, `run:SCRIPT`, or `die:SCRIPT` to run it and then die. The
- * status is then 0, 1, 121, DIED, or UNREACHED if there were fewer steps. With SWAP set, the commit
- * swaps.
+ * WHAT is `TXN [PATH]` to commit, `undo`, `restore NUMBER`, `rewind TXN LABEL`, `update TXN`, `fork
+ * TXN NAME`, `abort TXN`, `recover ID`, `gc REVISIONS`, `pack`, `snapshot`, or `run SCRIPT` for a
+ * job that transaction t keeps. ACTION is eio, enospc, die, `run:SCRIPT`, or `die:SCRIPT` to run it
+ * and then die. The status is then 0, 1, 121, DIED, or UNREACHED if there were fewer steps. With
+ * SWAP set, the commit swaps.
  */
 #include <fcntl.h>
 #include <linux/netlink.h>
@@ -78,6 +80,10 @@ static int operate(struct ux_workspace *workspace, char **words, struct ux_commi
                                   result);
     if (strcmp(words[0], "rewind") == 0)
         return ux_transaction_rewind(workspace, words[1], words[2], &(uint64_t){0});
+    if (strcmp(words[0], "update") == 0)
+        return ux_transaction_update(workspace, words[1], &options, result);
+    if (strcmp(words[0], "fork") == 0)
+        return ux_transaction_fork(workspace, words[1], NULL, words[2]);
     if (strcmp(words[0], "abort") == 0)
         return ux_transaction_abort(workspace, words[1], &(struct ux_abort_options){0},
                                     &(uint64_t){0});
@@ -123,6 +129,51 @@ static int run_job(const char *directory, char *script)
                                         .choice = UX_KEEP},
                &result);
     return result.outcome == UX_OUTCOME_FAILED ? -EIO : 0;
+}
+
+static const char *order_path;
+
+/* An order is taken by removing its file, and replaces the one before. */
+static int act_on_order(void)
+{
+    static GMutex mutex;
+    static char order[256];
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+    AUTO_FD fd = open(order_path, O_RDONLY | O_CLOEXEC);
+    const ssize_t size = fd < 0 ? 0 : read(fd, order, sizeof order - 1);
+    char *end;
+
+    if (size > 0) {
+        order[size] = '\0';
+        unlink(order_path);
+        steps_left = strtol(order, &end, 10);
+        action = g_strstrip(end);
+    }
+    return act();
+}
+
+static int starter; /* the standard output that this process was given */
+
+static void say_started(const struct ux_job_options *options, const char *name, const char *output)
+{
+    dprintf(starter, "%s\n", name);
+    fd_close(&starter);
+}
+
+static int serve(char **words)
+{
+    AUTO(ux_job_result_clear) struct ux_job_result result = {0};
+
+    starter = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    order_path = words[1];
+    durable_hook = act_on_order;
+    ux_job_run(&(struct ux_job_options){.directory = words[0],
+                                        .name = "t",
+                                        .command = (char *[]){NULL},
+                                        .choice = UX_KEEP,
+                                        .detached = say_started},
+               &result);
+    return result.outcome == UX_OUTCOME_FAILED;
 }
 
 /* WORDS are a directory, "adopt" or "remove", and a store. */
@@ -275,6 +326,8 @@ int main(int argc, char **argv)
         return lock(argv + 2);
     if (argc == 4 && strcmp(argv[1], "foresee") == 0)
         return foresee(argv[2], argv[3]) < 0;
+    if (argc == 4 && strcmp(argv[1], "serve") == 0)
+        return serve(argv + 2);
     if (argc >= 5 && strcmp(argv[1], "fault") == 0)
         return fault(argv + 2);
     return USAGE;

@@ -3,14 +3,8 @@
 # programs/gitmodel.py, and history against the states that were noted as it was made.
 # shellcheck source=tests/support/random_edits.sh
 . "$TESTS"/support/random_edits.sh
-
-# Sets `seed`. Each run tries other operations, unless MODEL_SEED replays those of an earlier one.
-choose_seed() {
-    seed=${MODEL_SEED-$SRANDOM}
-    [[ $seed =~ ^[0-9]{1,10}$ && $((10#$seed >> 32)) = 0 ]] || fail 'MODEL_SEED is no number of 32 bits'
-    seed=$((10#$seed))
-    announce "MODEL_SEED=$seed"
-}
+# shellcheck source=tests/support/seed.sh
+. "$TESTS"/support/seed.sh
 
 # @test all
 random_operations_give_native_results() {
