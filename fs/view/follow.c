@@ -212,6 +212,9 @@ static int reload_node(struct mover *mover, struct node *node, const struct attr
     const struct attr old = node->attr;
     const uint64_t number = node->number;
 
+    /* The kernel treats a directory that it has removed as empty for good. */
+    if (node->directory && old.nlink == 0)
+        node->directory->lives++;
     reset_node(view, node, staged);
     node->attr = *attr;
     const int r = view_load_node(view, node, staged);

@@ -27,6 +27,7 @@ void metadata_describe(struct view *view, struct node *node, struct view_node *r
 
     notices_set_resizing(view, node, false);
     ret->id = node->id;
+    ret->generation = node->directory ? node->directory->lives : 0;
     ret->unwatched = node_is_unwatched(node);
     ret->stat = (struct stat){
         .st_ino = node->number,

@@ -34,6 +34,7 @@ struct directory {
     char *origin;        /* the directory of the base that shows through, or NULL */
     int watch;           /* its inotify watch, or -1 */
     uint32_t base_links; /* its origin's link count when last seen */
+    uint32_t lives;      /* how often it has come back after it was removed */
     bool entered;        /* some name was looked up in it */
     bool listed;         /* the entries include all of its origin's */
 };

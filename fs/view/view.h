@@ -83,6 +83,7 @@ void view_widen(struct view *view, const struct ux_policy *policy, const char *p
 struct view_node {
     uint64_t id;
     struct stat stat;
+    uint32_t generation; /* changes when the kernel must take the id for another file */
     bool unwatched;      /* the attributes may change without a notice */
     bool name_unwatched; /* so may the name that was looked up, even if the lookup failed */
     bool name_uncached;  /* the name must be looked up each time that it is used */
