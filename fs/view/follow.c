@@ -232,7 +232,6 @@ static void reset_node(struct view *view, struct node *node, const struct staged
     g_hash_table_remove(view->rewritten, node);
     g_hash_table_remove(view->unsaved, GSIZE_TO_POINTER(node->id));
     if (node->directory) {
-        node->directory->lives += node->attr.nlink == 0;
         watches_remove(view, node);
         g_clear_pointer(&node->directory->origin, g_free);
     }
@@ -250,6 +249,9 @@ static int reload_node(struct mover *mover, struct node *node, const struct attr
     const struct attr old = node->attr;
     const uint64_t number = node->number;
 
+    /* The kernel treats a directory that it has removed as empty for good. */
+    if (node->directory && old.nlink == 0)
+        node->directory->lives++;
     reset_node(view, node, staged);
     node->attr = *attr;
     const int r = view_load_node(view, node, staged);
@@ -392,6 +394,8 @@ static struct node *find_heir(const struct mover *mover, struct node *was, const
     const struct leaver *leaver = leaver_of(mover, node);
     if (!node || !leaver || !attr_same_type(&node->attr, now))
         return NULL;
+    if (node->directory && node->attr.nlink == 0)
+        return NULL; /* the kernel treats a directory that it has removed as empty for good */
     if (leaver->is_adopted)
         return !node->directory && attr_same_inode(&node->attr, now) ? node : NULL;
     return node->lookups > 0 || (node->directory && gitdir_alias_needs(mover->view, path)) ? node
