@@ -313,6 +313,11 @@ static int check_contents(void *context, uint64_t id, const struct attr *attr,
     return g_bytes_get_size(bytes) == attr->size ? 0 : UX_DAMAGED;
 }
 
+int stage_verify_counters(struct stage *stage)
+{
+    return db_verify_keys(stage->db, (const char[]){counters_key, tentative_key, '\0'});
+}
+
 int stage_verify(struct stage *stage, uint32_t generation)
 {
     TRY(db_verify(stage->db));

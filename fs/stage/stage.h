@@ -122,6 +122,9 @@ DEFINE_OWNED(stage, stage_close)
  */
 int stage_verify(struct stage *stage, uint32_t generation);
 
+/* Checks only the rows that are read before that: the counters, and the tentative generation. */
+int stage_verify_counters(struct stage *stage);
+
 /* The newest generation that anyone has pinned, or 0. Any thread may set it. */
 void stage_set_pinned(struct stage *stage, uint32_t generation);
 uint32_t stage_pinned(const struct stage *stage);

@@ -500,6 +500,17 @@ static int read_everything(struct db_txn *txn, MDB_cursor *rows, MDB_cursor *fre
     return tally.sum == total ? 0 : UX_DAMAGED;
 }
 
+/* Likewise. Each byte of KEYS is a key. */
+static int read_some(struct db_txn *txn, const char *keys)
+{
+    for (; *keys; keys++) {
+        const int r = db_get(txn, (struct span){keys, 1}, &(struct span){0});
+
+        TRY(r == -ENOENT ? 0 : r);
+    }
+    return 0;
+}
+
 static void exit_on_assertion(MDB_env *env, const char *message)
 {
     _exit(1);
@@ -514,7 +525,7 @@ static void exit_on_assertion(MDB_env *env, const char *message)
  * mdb_cursor_get() only read the map, and XXH3 works on the stack. A failed assertion in LMDB would
  * print to stderr, so its handler exits first.
  */
-int db_verify(struct db *db)
+int db_verify_keys(struct db *db, const char *keys)
 {
     static const int faults[] = {SIGBUS, SIGSEGV, SIGABRT};
     OWNED(db_txn) txn = NULL;
@@ -531,8 +542,13 @@ int db_verify(struct db *db)
             signal(faults[i], _exit);
         close(STDERR_FILENO);
         mdb_env_set_assert(db->env, exit_on_assertion);
-        _exit(read_everything(txn, rows, free_list) < 0);
+        _exit((keys ? read_some(txn, keys) : read_everything(txn, rows, free_list)) < 0);
     }
     TRY(SYS(TEMP_FAILURE_RETRY(waitpid(child, &status, __WALL))));
     return status == 0 ? 0 : UX_DAMAGED;
+}
+
+int db_verify(struct db *db)
+{
+    return db_verify_keys(db, NULL);
 }

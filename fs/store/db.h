@@ -43,6 +43,9 @@ int db_trim(struct db *db);
 /* Reads every page, and checks that no row is altered or missing. Other threads may be running. */
 int db_verify(struct db *db);
 
+/* The same, for only the rows whose key is one of the bytes of KEYS. */
+int db_verify_keys(struct db *db, const char *keys);
+
 int db_begin(struct db *db, bool write, struct db_txn **ret);
 
 /* Commits *TXN, then frees it and sets it to NULL, whatever the result. */

@@ -139,7 +139,7 @@ int txn_open_stage(struct txn *txn)
     TRY(described(txn, lock_directory(txn->store, record->stage, &txn->stage_lock)));
     if (record->base != record->stage)
         TRY(described(txn, lock_directory(txn->store, record->base, &txn->base_lock)));
-    TRY(described(txn, stage_open(path, &txn->stage)));
+    TRY(described(txn, stage_open(path, &txn->stage) ?: stage_verify_counters(txn->stage)));
     if (record->unfilled.stage)
         TRY(fill_fork(txn));
     if (record->state != TXN_DROPPED)

@@ -644,6 +644,8 @@ int view_follow(struct view *view, const struct view_edit *edit)
     TRY(follow_rows(&mover));
     if (is_renewed)
         renew_nodes(view, frozen_at);
+    else if (edit->renewal && edit->kind != VIEW_COMMITTED)
+        renew_links(view);
     for (int round = 0; round < MOST_EVENT_ROUNDS && refresh_by_events(view); round++)
         continue;
     pin_for_new_base(view, edit->kind == VIEW_UPDATED);

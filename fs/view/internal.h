@@ -199,3 +199,6 @@ void view_drop_nodes(struct view *view); /* frees every node, and leaves the sta
  */
 int renew_base(struct view *view, const struct base_renewal *renewal);
 void renew_nodes(struct view *view, int64_t frozen_at);
+
+/* No event tells a file that it has lost a link in a directory that is not watched. */
+void renew_links(struct view *view);

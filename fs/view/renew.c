@@ -103,6 +103,18 @@ void renew_nodes(struct view *view, int64_t frozen_at)
             renew_directory(view, node, frozen_at);
 }
 
+void renew_links(struct view *view)
+{
+    g_autoptr(GPtrArray) ids = g_ptr_array_new();
+    struct node *node;
+
+    EACH_IN_TABLE (const struct node, linked, void, unused, view->inodes)
+        g_ptr_array_add(ids, GSIZE_TO_POINTER(linked->id));
+    EACH (void, id, ids)
+        if (node_get(view, GPOINTER_TO_SIZE(id), &node) == 0 && !node->staged)
+            refresh_node(view, node);
+}
+
 /* What was hidden is looked up again, and what was blanked is read again. */
 static void reveal(struct view *view, struct node *node)
 {
