@@ -579,9 +579,11 @@ class Model:
         kept = {
             handle: path
             for handle, path in savepoint.handles.items()
-            if handle in txn.twin.handles and unit_of(path) not in savepoint.committed | txn.stale
+            if handle in txn.twin.handles
+            and txn.path_of(handle)
+            and unit_of(path) not in savepoint.committed | txn.stale
         }
-        for handle in sorted(txn.orphans() - savepoint.orphans - set(kept)):
+        for handle in sorted(txn.orphans() - savepoint.orphans):
             txn.do("close", handle)  # the file may have its name back
         txn.take(overlay(txn.base, then.tree, then.changed()), units, kept)
         if TEXT in then.changed():

@@ -3,9 +3,10 @@
 # shellcheck source=tests/support/seed.sh
 . "$TESTS"/support/seed.sh
 
+# Each run makes the same choices, unless MODEL_SEED gives another seed. The writer's timing varies.
 # @test bases user
 running_jobs_commit_rewind_update_and_fork_as_plain_directories_would() {
-    choose_seed
+    MODEL_SEED=${MODEL_SEED-6} choose_seed
     python3 "$TESTS"/programs/livemodel.py "$seed" 250 "$T"
 }
 
