@@ -309,12 +309,14 @@ static void decode_savepoints(struct record *record, GVariant *stored)
     EACH_TUPLE (stored, "savepoints", "a(ayuu)", "(^ayuu)", &each.label, &each.generation,
                 &each.host_actions)
         g_ptr_array_add(record->savepoints, g_memdup2(&each, sizeof each));
-    EACH_TUPLE (stored, "savepoint-notes", "a(xb)", "(xb)", &each.time, &is_jobs) {
+    EACH_TUPLE (stored, "savepoint-notes", "a(xbt)", "(xbt)", &each.time, &is_jobs,
+                &each.next_revision) {
         struct savepoint *savepoint =
             count < record->savepoints->len ? record->savepoints->pdata[count++] : &each;
 
         savepoint->time = each.time;
         savepoint->is_jobs = is_jobs;
+        savepoint->next_revision = each.next_revision;
     }
 
     struct fork_point point;
@@ -339,10 +341,11 @@ static GVariant *encode_savepoints(const struct record *record)
 
 static GVariant *encode_savepoint_notes(const struct record *record)
 {
-    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(xb)"));
+    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(xbt)"));
 
     EACH (const struct savepoint, savepoint, record->savepoints)
-        g_variant_builder_add(&list, "(xb)", savepoint->time, savepoint->is_jobs);
+        g_variant_builder_add(&list, "(xbt)", savepoint->time, savepoint->is_jobs,
+                              savepoint->next_revision);
     return g_variant_builder_end(&list);
 }
 

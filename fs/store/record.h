@@ -27,9 +27,10 @@ enum txn_state {
 struct savepoint {
     char *label;
     uint32_t generation;
-    uint32_t host_actions; /* how many host actions the transaction had then */
-    int64_t time;          /* seconds since the epoch, or 0 if it is not known */
-    bool is_jobs;          /* the job made it, and so may move it */
+    uint32_t host_actions;  /* how many host actions the transaction had then */
+    int64_t time;           /* seconds since the epoch, or 0 if it is not known */
+    bool is_jobs;           /* the job made it, and so may move it */
+    uint64_t next_revision; /* the first that the transaction has made since, or 0 */
 };
 
 /* A path that was committed at the end of GENERATION, and that no rewind stages again. */

@@ -96,7 +96,7 @@ static struct record *describe_rest(const struct committer *committer, GPtrArray
 }
 
 /* Takes what has been applied out of the stage, in a generation that the commit point confirms. */
-static int stage_rest(struct committer *committer)
+static int stage_rest(struct committer *committer, uint64_t revision)
 {
     struct txn *txn = committer->txn;
     struct txn_edit *edit = committer->edit;
@@ -109,6 +109,8 @@ static int stage_rest(struct committer *committer)
     OWNED(base) live = NULL;
 
     committer->next = describe_rest(committer, taken);
+    EACH (struct savepoint, savepoint, committer->next->savepoints)
+        savepoint->next_revision = savepoint->next_revision ?: revision;
     edit->rows = stage_batch_new();
     edit->rewritten = ux_table_new(NULL);
     const int r = stage_plan_revert(txn->stage, &how, edit->rows);
@@ -226,7 +228,7 @@ static int on_finish(void *context, uint64_t revision)
     txn_record_postcommit(committer->txn->record, committer->after_commit, &committer->hooks,
                           revision);
     if (has_rest(committer) || committer->edit->user != TXN_USER_NONE)
-        return stage_rest(committer);
+        return stage_rest(committer, revision);
     record_delete(committer->hooks.edit, committer->txn->record);
     return 0;
 }

@@ -80,7 +80,7 @@ a_rewind_and_an_abort_raise_events_and_spare_what_was_committed() {
     uxfs savepoint t --label s
     inside 'echo bad >a; rm gone; echo new | tee new accepted >/tmp/state'
     uxfs commit t -- accepted
-    prints $'a\ngone\nnew' field '.[].path | select(. != "accepted")' uxfs diff t@s..t --json
+    prints $'a\naccepted\ngone\nnew' field '.[].path' uxfs diff t@s..t --json
     watch_with uxfs exec t --
     uxfs rewind t --label s
     hears a gone new
@@ -257,4 +257,18 @@ links_commit_again_after_a_change_of_mode() {
     done
     prints a ls
     has 'rm b' uxfs log -n 1 --json
+}
+
+# @test bases user
+savepoints_compare_as_they_were_after_a_commit() {
+    echo v0 | tee f >gone
+    ln -s old link
+    detach
+    uxfs savepoint t --label zero
+    inside 'echo v1 >f'
+    uxfs savepoint t --label one
+    inside 'echo v2 >f; rm gone; ln -sf new link; mkdir d; echo made >d/made'
+    uxfs commit t
+    prints $'-v0\n+v1' matching '^[-+][a-z]' uxfs diff t@zero..t@one
+    prints $'+made\n-v0\n+v2\n-v0\n-old\n+new' matching '^[-+][a-z]' uxfs diff t@zero..
 }
