@@ -139,6 +139,9 @@ static int edit(struct editor editor)
     server_flush_mappings(server);
     const int r = edit_paused(&editor);
     txn_edit_clear(&editor.edit);
+
+    /* The rows that it replaced were pinned. After a rewind, the trash still has those. */
+    server->txn->has_garbage |= editor.kind != VIEW_REWOUND;
     if (r == 0 && editor.renews)
         ux_warn_if(release_bases(server));
     server_settle_caches(server);

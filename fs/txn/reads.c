@@ -171,6 +171,27 @@ static int forget_if_changed(void *context, const struct stage_read *read)
     return 0;
 }
 
+static int presume_if_changed(void *context, const struct stage_read *read)
+{
+    const struct carrier *carrier = context;
+    const struct stage_read presumed = {read->seen, 0, read->path};
+    struct attr now;
+
+    if (is_gits(carrier->live, read->path) || image_is_remote(carrier->image, read->path)) {
+        stage_set_read(carrier->batch, read->path, NULL);
+    } else if (base_find(carrier->live, read->path, &now, NULL) < 0 ||
+               !attr_same_version(&now, &read->seen.attr)) {
+        stage_set_read(carrier->batch, read->path, &presumed);
+        save_ancestor(carrier, &presumed);
+    }
+    return 0;
+}
+
+int reads_after_abort(struct image *image, struct base *live, struct stage_batch *batch)
+{
+    return visit_reads(&(struct carrier){image, live, .batch = batch}, presume_if_changed);
+}
+
 int reads_after_update(struct image *image, struct base *live, struct stage_batch *batch)
 {
     return visit_reads(&(struct carrier){image, live, .batch = batch}, forget_if_changed);

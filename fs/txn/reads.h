@@ -20,3 +20,6 @@ int reads_after_commit(struct image *image, struct base *live, GHashTable *paths
 
 /* Forgets the reads of the files that have changed, since an update takes those in. */
 int reads_after_update(struct image *image, struct base *live, struct stage_batch *batch);
+
+/* A job may still have a copy of a file that has since changed, until it reads that again. */
+int reads_after_abort(struct image *image, struct base *live, struct stage_batch *batch);

@@ -74,13 +74,12 @@ static int plan_committed(struct txn *txn, uint32_t generation, struct txn_edit 
 /* A job that goes on may still have copies of what it has read, but its base is about to change. */
 static int carry_reads(struct txn *txn, uint32_t newest, struct txn_edit *edit)
 {
-    g_autoptr(GHashTable) none = ux_table_new(NULL);
     OWNED(reading) reading = NULL;
     OWNED(base) live = NULL;
 
     TRY(reading_open(txn, newest, false, &reading));
     TRY(txn_open_live(txn, &live));
-    return reads_after_commit(reading->image, live, none, NULL, NULL, edit->rows);
+    return reads_after_abort(reading->image, live, edit->rows);
 }
 
 static int plan_rewind(struct txn *txn, uint32_t generation, struct txn_edit *edit)

@@ -642,6 +642,9 @@ int view_follow(struct view *view, const struct view_edit *edit)
     }
 
     TRY(follow_rows(&mover));
+    if (edit->renewal && edit->kind != VIEW_COMMITTED)
+        EACH_VALUE (struct node, node, view->nodes)
+            node->has_baseline = false; /* its read may have been forgotten, or be only presumed */
     if (is_renewed)
         renew_nodes(view, frozen_at);
     else if (edit->renewal && edit->kind != VIEW_COMMITTED)

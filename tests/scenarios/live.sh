@@ -203,6 +203,10 @@ what_the_job_read_before_an_abort_still_conflicts() {
     uxfs abort t
     inside 'cat /tmp/old >a; echo job >>a'
     exits 121 uxfs commit t
+    uxfs abort t
+    inside 'cp a /tmp/new; cat /tmp/new >a; echo job >>a'
+    uxfs commit t
+    prints '0 mine job' xargs -a a
 }
 
 # @test on ext4 user
