@@ -20,5 +20,7 @@ void bench_git(const struct bench_options *options);
 void bench_memory(const struct bench_options *options);
 void bench_network(const struct bench_options *options);
 void bench_sources(const struct bench_options *options);
+void bench_running(const struct bench_options *options);
+void bench_endurance(const struct bench_options *options);
 
 bool bench_wants(const struct bench_options *options, const char *column);

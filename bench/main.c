@@ -8,9 +8,12 @@ static const struct {
     const char *name;
     void (*run)(const struct bench_options *options);
 } benchmarks[] = {
-    {"workload", bench_workload}, {"parallel", bench_parallel}, {"latency", bench_latency},
-    {"history", bench_history},   {"memory", bench_memory},     {"network", bench_network},
-    {"sources", bench_sources},   {"git", bench_git},           {"changes", bench_changes},
+    {"workload", bench_workload},   {"parallel", bench_parallel},
+    {"latency", bench_latency},     {"history", bench_history},
+    {"memory", bench_memory},       {"network", bench_network},
+    {"sources", bench_sources},     {"git", bench_git},
+    {"changes", bench_changes},     {"running", bench_running},
+    {"endurance", bench_endurance},
 };
 
 bool bench_wants(const struct bench_options *options, const char *column)
@@ -30,7 +33,9 @@ static int run(int argc, char **argv)
         {0},
     };
     struct cli_command command = {
-        "bench", "[workload|parallel|latency|history|memory|network|sources|git|changes] [OPTIONS]",
+        "bench",
+        "[workload|parallel|latency|history|memory|network|sources|git|changes|running|endurance] "
+        "[OPTIONS]",
         "Run one benchmark, or all.", options, .optional = 1};
 
     TRY(cli_parse(&command, argc, argv));

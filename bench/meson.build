@@ -2,6 +2,7 @@ bench = executable(
     'bench',
     'changes.c',
     'contender.c',
+    'endurance.c',
     'figures.c',
     'git.c',
     'history.c',
@@ -11,6 +12,7 @@ bench = executable(
     'network.c',
     'parallel.c',
     'rig.c',
+    'running.c',
     'sources.c',
     'workload.c',
     include_directories: fs_private,
@@ -21,6 +23,7 @@ bench = executable(
     dependencies: [cli, smartcols, meson.get_compiler('c').find_library('m')],
 )
 
+pauses = executable('pauses', 'pauses.c', dependencies: glib)
 traffic = executable('traffic', 'traffic.c', dependencies: glib)
 
-benchmark('uncaged', isolate, args: bench, depends: [uxfs, uxrun, traffic], timeout: 0, verbose: true)
+benchmark('uncaged', isolate, args: bench, depends: [uxfs, uxrun, pauses, traffic], timeout: 0, verbose: true)
