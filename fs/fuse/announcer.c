@@ -28,10 +28,11 @@ struct announcement {
     bool is_directory;
     uint64_t old;
     unsigned tries;
-    bool is_shown;   /* the helper was shown a file that is gone */
-    bool is_pending; /* it was ordered to remove that, and the kernel has not asked yet */
-    uint64_t parent; /* known once it has been ordered */
-    char path[];     /* from the root */
+    bool is_shown;     /* the helper was shown a file that is gone */
+    bool is_pending;   /* it was ordered to remove that, and the kernel has not asked yet */
+    uint64_t parent;   /* known once it has been ordered */
+    uint64_t tried_in; /* the parent at the last try, or 0; only the announcer's thread uses it */
+    char path[];       /* from the root */
 };
 
 static int serve_as_helper(char **arguments)
@@ -118,13 +119,13 @@ static void end_batch(struct announcer *announcer)
         if (each->is_pending && ++each->tries < TRIES &&
             !g_hash_table_contains(announcer->queued, each->path)) {
             each->old = each->is_shown = false;
+            each->tried_in = each->parent;
             enqueue(announcer, g_steal_pointer(&batch->pdata[i]));
         }
     }
 }
 
-/* The kernel's caches are dropped first, so that a watcher which reads the file finds it changed.
- */
+/* The kernel's caches are dropped first, so that a watcher that reads the file finds it changed. */
 static bool send_batch(struct session *session)
 {
     struct announcer *announcer = &session->announcer;
@@ -139,8 +140,8 @@ static bool send_batch(struct session *session)
 
     session_notify(session->host ?: session);
     EACH (const struct announcement, each, announcer->batch)
-        if (each->parent)
-            notifier_send(session, each->parent, ux_path_name(each->path));
+        if (each->tried_in)
+            notifier_send(session, each->tried_in, ux_path_name(each->path));
     g_mutex_lock(&announcer->talking);
     talk(announcer, packet, -1);
     g_mutex_unlock(&announcer->talking);
@@ -185,8 +186,7 @@ void announcer_add(struct session *session, const struct view_event *event)
         announcer->thread = g_thread_new("announcer", run, session);
 }
 
-/* What the helper is to do about EACH, as things are now. A file that is new counts as written too.
- */
+/* What the helper is to do about EACH, as things are now. A new file counts as written too. */
 static int choose_order(struct session *session, struct announcement *each, uint64_t parent)
 {
     struct view_node now = {0};
