@@ -45,6 +45,20 @@ static bool is_gits(const struct base *base, const char *path)
            (base_gitdir(base) && ux_path_below(path, base_gitdir(base)));
 }
 
+/* Whether a read of PATH means nothing once the base has changed. */
+static bool is_transient(const struct carrier *carrier, const char *path)
+{
+    return is_gits(carrier->live, path) || image_is_remote(carrier->image, path);
+}
+
+static bool has_changed(const struct carrier *carrier, const struct stage_read *read)
+{
+    struct attr now;
+
+    return base_find(carrier->live, read->path, &now, NULL) < 0 ||
+           !attr_same_version(&now, &read->seen.attr);
+}
+
 static bool is_committed(const struct carrier *carrier, const char *path)
 {
     g_autofree char *above = g_path_get_dirname(path);
@@ -91,8 +105,7 @@ static int carry_read(void *context, const struct stage_read *read)
     const bool is_touched = commits && g_hash_table_contains(carrier->image->origins, read->path);
     struct stage_read moved = {read->seen, read->time, path};
 
-    if (!path || is_gits(carrier->live, read->path) ||
-        image_is_remote(carrier->image, read->path) || (commits && !carrier->remembers)) {
+    if (!path || is_transient(carrier, read->path) || (commits && !carrier->remembers)) {
         stage_set_read(carrier->batch, read->path, NULL);
         return 0;
     }
@@ -119,7 +132,7 @@ static void presume_read(const struct carrier *carrier, const struct written *wr
     const struct image_node *node = written->node;
     struct stage_read read = {.path = written->path};
 
-    if (is_gits(carrier->live, written->path) || image_is_remote(carrier->image, written->path) ||
+    if (is_transient(carrier, written->path) ||
         base_find(carrier->live, written->path, &read.seen.attr, NULL) < 0 || !read.seen.attr.mode)
         return;
     if (!node->bytes && (node->attr.size <= STAGE_ANCESTOR_MAX || !node->placed))
@@ -162,11 +175,8 @@ int reads_after_commit(struct image *image, struct base *live, GHashTable *paths
 static int forget_if_changed(void *context, const struct stage_read *read)
 {
     const struct carrier *carrier = context;
-    struct attr now;
 
-    if (is_gits(carrier->live, read->path) || image_is_remote(carrier->image, read->path) ||
-        base_find(carrier->live, read->path, &now, NULL) < 0 ||
-        !attr_same_version(&now, &read->seen.attr))
+    if (is_transient(carrier, read->path) || has_changed(carrier, read))
         stage_set_read(carrier->batch, read->path, NULL);
     return 0;
 }
@@ -175,12 +185,10 @@ static int presume_if_changed(void *context, const struct stage_read *read)
 {
     const struct carrier *carrier = context;
     const struct stage_read presumed = {read->seen, 0, read->path};
-    struct attr now;
 
-    if (is_gits(carrier->live, read->path) || image_is_remote(carrier->image, read->path)) {
+    if (is_transient(carrier, read->path)) {
         stage_set_read(carrier->batch, read->path, NULL);
-    } else if (base_find(carrier->live, read->path, &now, NULL) < 0 ||
-               !attr_same_version(&now, &read->seen.attr)) {
+    } else if (has_changed(carrier, read)) {
         stage_set_read(carrier->batch, read->path, &presumed);
         save_ancestor(carrier, &presumed);
     }

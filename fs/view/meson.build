@@ -29,6 +29,7 @@ module = {
         'node.c',
         'notices.c',
         'origin.c',
+        'pause.c',
         'pin.c',
         'quota.c',
         'refresh.c',

@@ -19,15 +19,19 @@ int uxfs_stop(int argc, char **argv)
 
     const char *name = command.operands[0] ?: subject.transaction->name;
     const int r = ux_transaction_stop(".", name);
-    TRY(r == -ESRCH && !subject.transaction ? subject_find(name, &subject) : r == -ESRCH ? 0 : r);
-    if (r == -ESRCH && strcmp(subject.transaction->state, "running") == 0)
+    if (r != -ESRCH) {
+        TRY(r);
+        cli_say("stopped the job in %s; its changes stay staged", name);
+        return 0;
+    }
+    if (!subject.transaction)
+        TRY(subject_find(name, &subject));
+    if (strcmp(subject.transaction->state, "running") == 0)
         return ux_remedy(
             ux_refuse(-EBUSY, "the job in %s is starting, or has ended and left its uxrun at work",
                       name),
             "try again, or answer that uxrun if it is asking at its terminal");
-    cli_say(r == -ESRCH ? "no job is running in %s; its changes are staged"
-                        : "stopped the job in %s; its changes stay staged",
-            name);
+    cli_say("no job is running in %s; its changes are staged", name);
     return 0;
 }
 
