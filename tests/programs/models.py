@@ -2,27 +2,56 @@
 
 Usage: models.py CERTIFICATE KEY
 
-Whatever it is asked, it has the agent run COMMAND with its own tool, and then says that it is done.
-Each request is added to /mnt/notes/requests.
+Each request that offers tools is answered by the next line of /mnt/notes/script:
+
+    $ COMMAND          has the agent run COMMAND with its own tool
+    @ TOOL ARGUMENTS   calls the tool whose name ends with TOOL; the arguments are JSON
+    TEXT               says TEXT, which ends the turn
+
+With no line left, it has the agent run COMMAND below, and then says that it is done. Each request
+is added to /mnt/notes/requests.
 """
 import http.server
 import json
+import pathlib
 import ssl
 import sys
 
 COMMAND = "sed -i s/helo/hello/ greeting.txt; test -e calls-out && curl -s https://other.test; true"
+SCRIPT = pathlib.Path("/mnt/notes/script")
+lines_used = 0
+
+
+def next_line(has_tools, has_called):
+    global lines_used
+    lines = SCRIPT.read_text().splitlines() if SCRIPT.exists() else []
+    if has_tools and lines_used < len(lines):
+        lines_used += 1
+        return lines[lines_used - 1]
+    return f"$ {COMMAND}" if has_tools and not has_called and not lines else "Mended."
+
+
+def parse_call(line, names, shell, key):
+    """The tool and the arguments that LINE calls for, or None. SHELL runs the command in KEY."""
+    if line.startswith("$ "):
+        return shell, json.dumps({key: line[2:]})
+    if line.startswith("@ "):
+        ending, arguments = line[2:].split(" ", 1)
+        return next((name for name in names if name.endswith(ending)), ending), arguments
+    return None
 
 
 def messages(request):
     """Anthropic's Messages API, as a stream of events."""
-    has_shell = any(tool.get("name") == "Bash" for tool in request.get("tools", []))
-    calls = has_shell and '"tool_result"' not in json.dumps(request["messages"])
+    names = [tool.get("name", "") for tool in request.get("tools", [])]
+    line = next_line("Bash" in names, '"tool_result"' in json.dumps(request["messages"]))
+    calls = parse_call(line, names, "Bash", "command")
     usage = {"input_tokens": 1, "output_tokens": 1}
-    message = {"id": "m", "type": "message", "role": "assistant", "content": [], "usage": usage}
-    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Mended."}
+    message = {"id": f"m{lines_used}", "type": "message", "role": "assistant", "content": [], "usage": usage}
+    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": line}
     if calls:
-        block = {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": COMMAND})}
+        block = {"type": "tool_use", "id": f"toolu_{lines_used}", "name": calls[0], "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": calls[1]}
     return [
         ("message_start", {"message": message | {"model": request["model"]}}),
         ("content_block_start", {"index": 0, "content_block": block}),
@@ -35,10 +64,12 @@ def messages(request):
 
 def responses(request):
     """OpenAI's Responses API."""
-    item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Mended."}]}
-    if "function_call_output" not in json.dumps(request["input"]):
-        arguments = json.dumps({"cmd": COMMAND})
-        item = {"type": "function_call", "call_id": "c", "name": "exec_command", "arguments": arguments}
+    names = [tool.get("name", "") for tool in request.get("tools", [])]
+    line = next_line(True, "function_call_output" in json.dumps(request["input"]))
+    calls = parse_call(line, names, "exec_command", "cmd")
+    item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": line}]}
+    if calls:
+        item = {"type": "function_call", "call_id": f"c{lines_used}", "name": calls[0], "arguments": calls[1]}
     return [
         ("response.created", {"response": {"id": "r"}}),
         ("response.output_item.done", {"item": item}),
