@@ -27,6 +27,7 @@ endforeach
 
 sources = ['support/world.c']
 scenarios = [
+    'accepting',
     'agent_state',
     'appends',
     'approval',
@@ -124,6 +125,7 @@ scenarios = [
     'timeline',
     'timer',
     'trash',
+    'turns',
     'uninstalling',
     'variables',
     'verification',

@@ -31,7 +31,8 @@ struct ux_audit {
     GPtrArray *due;      /* entries that have never been written */
     GPtrArray *unmarked; /* violations and holds that could not yet be marked on the stage */
     GPtrArray *notices;  /* lines that the user has still to be shown */
-    json_t *refusals;    /* see audit_list_refusals() */
+    json_t *refusals;    /* each with its number: see audit_list_refusals() */
+    uint64_t refused;    /* how many there have been, repeats included */
     unsigned violations, holds, notice_count;
     uint64_t lost;
     bool stopping;
@@ -136,6 +137,7 @@ static char *cut_to_length(char *text)
     return g_strdup_printf("%.*s...", UX_AUDIT_TEXT_MAX, whole);
 }
 
+/* A refusal that is repeated moves to the end. */
 static void note_refusal(struct ux_audit *audit, const struct ux_event *event)
 {
     enum {
@@ -145,16 +147,27 @@ static void note_refusal(struct ux_audit *audit, const struct ux_event *event)
                                    "reason", event->ruling.reason, NULL);
 
     json_object_set_new(added, "violation", json_boolean(event->ruling.verdict == UX_DENY));
-    json_array_append_new(audit->refusals, added);
+    json_object_set_new(added, "holds", json_boolean(event->ruling.manner == UX_HOLDING));
+    json_object_set_new(added, "quiet", json_boolean(event->ruling.manner == UX_QUIETLY));
+    for (size_t i = json_array_size(audit->refusals); i-- > 0;)
+        if (json_equal(json_array_get(json_array_get(audit->refusals, i), 1), added))
+            json_array_remove(audit->refusals, i);
+    json_array_append_new(audit->refusals,
+                          json_pack("[I, o]", (json_int_t)++audit->refused, added));
     if (json_array_size(audit->refusals) > REFUSALS_MAX)
         json_array_remove(audit->refusals, 0);
 }
 
-json_t *audit_list_refusals(struct ux_audit *audit)
+json_t *audit_list_refusals(struct ux_audit *audit, uint64_t *seen)
 {
+    json_t *listed = json_array();
     LOCKED(&audit->lock);
 
-    return json_deep_copy(audit->refusals);
+    EACH_JSON (pair, audit->refusals)
+        if ((uint64_t)json_integer_value(json_array_get(pair, 0)) > *seen)
+            json_array_append_new(listed, json_deep_copy(json_array_get(pair, 1)));
+    *seen = audit->refused;
+    return listed;
 }
 
 /* A violation is on disk before the job's call returns, so that no kill can lose it. */
@@ -171,6 +184,8 @@ void ux_audit_note(struct ux_audit *audit, const struct ux_event *event)
     clean.detail = detail;
     clean.ruling.reason = reason;
     struct tally_entry *entry = tally_count(audit->tally, &clean);
+    if (ux_refuses(event->ruling.verdict) && event->ruling.manner != UX_AS_ABSENT)
+        note_refusal(audit, &clean);
     if (entry->is_due || entry->was_written)
         return;
     entry->is_due = true;
@@ -178,8 +193,6 @@ void ux_audit_note(struct ux_audit *audit, const struct ux_event *event)
     if (audit->due->len == 1)
         g_cond_signal(&audit->wake);
     queue_notice(audit, entry);
-    if (ux_refuses(entry->verdict) && event->ruling.manner != UX_AS_ABSENT)
-        note_refusal(audit, &clean);
 
     unsigned *count = entry->verdict == UX_DENY            ? &audit->violations
                       : event->ruling.manner == UX_HOLDING ? &audit->holds

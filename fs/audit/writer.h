@@ -31,10 +31,11 @@ int audit_flush(struct ux_audit *audit, bool durable);
 
 /*
  * The latest refusals, oldest first, as objects with an `action`, a `target`, a `reason` and
- * whether it is a `violation`. What only looked absent is left out, since the job is not to learn
- * that it exists.
+ * whether it is a `violation` or `quiet`. What only looked absent is left out, since the job is not
+ * to learn that it exists. Only those that came after the first *SEEN are listed, and *SEEN then
+ * counts all.
  */
-json_t *audit_list_refusals(struct ux_audit *audit);
+json_t *audit_list_refusals(struct ux_audit *audit, uint64_t *seen);
 
 /* Whether anything was denied. */
 bool audit_is_violated(struct ux_audit *audit);

@@ -26,7 +26,7 @@ int ux_transaction_settle(struct ux_workspace *workspace, const char *name,
 {
     OWNED(reading) reading = NULL;
 
-    TRY(reach_read(workspace->store, name, false, &reading));
+    TRY(reach_read_at(workspace->store, name, options->savepoint, &reading));
     return txn_settle(reading, options, ret);
 }
 

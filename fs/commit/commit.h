@@ -21,6 +21,7 @@ struct commit_hooks {
     struct ux_audit *audit;    /* is told of every change before any is applied */
     GPtrArray *host_actions;   /* those that are to follow the commit, for the revision to list */
     char **commands; /* of the runs that made the changes, or NULL; `settled` may set them */
+    char **prompts;  /* of an agent's turns that made them, or NULL */
     /*
      * Is called on each attempt that has no conflict left, before anything is prepared. It may add
      * to `edit`, or fail the commit. May be NULL.

@@ -50,30 +50,31 @@ int commit_add_revision(const struct commit_request *request, const struct commi
     const struct git_outcome *git = facts->git;
     g_autofree char *person = ux_audit_person();
 
-    catalog_set(
-        hooks->edit, CATALOG_REVISION, catalog_number(versions->number).text,
-        g_variant_new_parsed(
-            "{'time': <%x>, 'uid': <%u>, 'person': <%^ay>, 'transaction': <%^ay>, "
-            "'commands': <%^aay>, "
-            "'message': <%^ay>, 'agent': <%^ay>, 'approver': <%^ay>, 'kind': <%^ay>, "
-            "'target': <%t>, 'changes': <%*>, 'errands': "
-            "<%*>, 'sources': <%*>, 'volatile': <%^aay>, 'renewals': <%*>, "
-            "'git': <%*>, 'git-lines': <%*>, 'fork-points': <%*>, 'snapshot': <%b>}",
-            versions->time, geteuid(), person, transaction->name,
-            hooks->commands ?: (char *[]){NULL}, options->message ?: "",
-            policy_source_agent(transaction->policy_source), options->approver ?: "",
-            ux_revision_kind_names[request->intent.kind], request->intent.target,
-            revision_encode_changes(facts->changes->list), host_actions_encode(hooks->host_actions),
-            publication->sources ?: g_variant_new("aa{sv}", NULL),
-            facts->volatiles ?: (const char *const[]){NULL}, encode_renewals(facts->renewals),
-            g_variant_new_array(G_VARIANT_TYPE_VARDICT,
-                                git ? (GVariant **)git->records->pdata : NULL,
-                                git ? git->records->len : 0),
-            g_variant_new_bytestring_array(git ? UX_STRV(git->lines) : NULL,
-                                           git ? git->lines->len : 0),
-            encode_fork_points(transaction),
-            request->intent.kind == UX_REVISION_SNAPSHOT ||
-                revision_may_have_snapshot(request->store)));
+    catalog_set(hooks->edit, CATALOG_REVISION, catalog_number(versions->number).text,
+                g_variant_new_parsed(
+                    "{'time': <%x>, 'uid': <%u>, 'person': <%^ay>, 'transaction': <%^ay>, "
+                    "'commands': <%^aay>, 'prompts': <%^aay>, "
+                    "'message': <%^ay>, 'agent': <%^ay>, 'approver': <%^ay>, 'kind': <%^ay>, "
+                    "'target': <%t>, 'changes': <%*>, 'errands': "
+                    "<%*>, 'sources': <%*>, 'volatile': <%^aay>, 'renewals': <%*>, "
+                    "'git': <%*>, 'git-lines': <%*>, 'fork-points': <%*>, 'snapshot': <%b>}",
+                    versions->time, geteuid(), person, transaction->name,
+                    hooks->commands ?: (char *[]){NULL}, hooks->prompts ?: (char *[]){NULL},
+                    options->message ?: "", policy_source_agent(transaction->policy_source),
+                    options->approver ?: "", ux_revision_kind_names[request->intent.kind],
+                    request->intent.target, revision_encode_changes(facts->changes->list),
+                    host_actions_encode(hooks->host_actions),
+                    publication->sources ?: g_variant_new("aa{sv}", NULL),
+                    facts->volatiles ?: (const char *const[]){NULL},
+                    encode_renewals(facts->renewals),
+                    g_variant_new_array(G_VARIANT_TYPE_VARDICT,
+                                        git ? (GVariant **)git->records->pdata : NULL,
+                                        git ? git->records->len : 0),
+                    g_variant_new_bytestring_array(git ? UX_STRV(git->lines) : NULL,
+                                                   git ? git->lines->len : 0),
+                    encode_fork_points(transaction),
+                    request->intent.kind == UX_REVISION_SNAPSHOT ||
+                        revision_may_have_snapshot(request->store)));
     publish_add_pending(hooks->edit, versions->number, publication);
     catalog_count(hooks->edit, "revision", versions->number);
     TRY(versions_set(hooks->edit, versions));

@@ -28,23 +28,12 @@ json_t *ux_json_conflicts(const struct ux_commit_result *result)
     return array;
 }
 
-json_t *ux_json_git(const char *const *lines)
-{
-    json_t *array = json_array();
-
-    for (; lines && *lines; lines++) {
-        g_autofree char *valid = g_utf8_make_valid(*lines, -1);
-        json_array_append_new(array, json_string(valid));
-    }
-    return array;
-}
-
 void ux_json_add_notes(json_t *object, const struct ux_commit_result *result)
 {
     json_object_set_new(object, "stale_inputs",
                         ux_json_list(items_of(result->stale_inputs), "path"));
     json_object_set_new(object, "given_up", json_integer(result->given_up));
-    json_object_set_new(object, "git", ux_json_git(items_of(result->git)));
+    json_object_set_new(object, "git", ux_json_strings(items_of(result->git)));
 }
 
 static json_t *encode_reasons(GPtrArray *reasons)
@@ -136,9 +125,10 @@ json_t *control_encode_commit(const struct ux_commit_options *options,
 {
     const struct ux_settled *checked = options->checked;
     const char *const texts[][2] = {
-        {"message", options->message},    {"by", options->approver},
-        {"digest", options->digest},      {"branch", options->branch},
-        {"verify", after_commit->verify}, {"variables", after_commit->variables},
+        {"message", options->message},     {"by", options->approver},
+        {"digest", options->digest},       {"branch", options->branch},
+        {"verify", after_commit->verify},  {"variables", after_commit->variables},
+        {"savepoint", options->savepoint},
     };
     json_t *actions = json_array();
     json_t *params = json_pack("{s:o, s:o, s:o, s:b, s:b, s:b, s:I, s:o}", "ours",
@@ -210,6 +200,7 @@ int control_decode_commit(json_t *params, struct control_commit *commit)
         {ux_json_get_bytes(params, "message"), .swap = swap, .merge = merge,
          .branch = ux_json_get_bytes(params, "branch"), .approver = ux_json_get_bytes(params, "by"),
          .digest = ux_json_get_bytes(params, "digest"),
+         .savepoint = ux_json_get_bytes(params, "savepoint"),
          .checked = digest ? &commit->checked : NULL},
         {task, ux_host_actions_new(), ux_json_get_bytes(params, "verify"),
          ux_json_get_bytes(params, "variables"), skips_queue},

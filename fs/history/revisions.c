@@ -105,6 +105,8 @@ int ux_revision_get(struct ux_workspace *workspace, uint64_t number, struct ux_r
     };
     if (!g_variant_lookup(record, "commands", "^a&ay", &revision.commands))
         revision.commands = g_new0(const char *, 1);
+    if (!g_variant_lookup(record, "prompts", "^a&ay", &revision.prompts))
+        revision.prompts = g_new0(const char *, 1);
     g_variant_lookup(record, "person", "^&ay", &revision.person);
     g_variant_lookup(record, "target", "t", &revision.target);
     if (!g_variant_lookup(record, "git-lines", "^a&ay", &revision.git))
@@ -136,6 +138,7 @@ void ux_revision_free(struct ux_revision *revision)
     g_clear_pointer(&revision->changes, g_variant_unref);
     g_variant_unref(revision->record);
     g_free(revision->commands);
+    g_free(revision->prompts);
     g_free(revision->git);
     g_free(revision);
 }

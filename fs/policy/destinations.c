@@ -272,6 +272,23 @@ enum admission destinations_admit(GPtrArray *rules, const char *name, struct add
     return kind == ADDRESS_PUBLIC || exact ? ADMISSION_ALLOWED : ADMISSION_GUARDED;
 }
 
+char *destinations_format(const struct net_rule *rule)
+{
+    g_autofree char *address =
+        rule->kind == RULE_RANGE ? address_format(rule->range.address) : NULL;
+    const bool is_ipv6 = address && strchr(address, ':');
+    const unsigned all = 8 * sizeof rule->range.address, unused = is_ipv6 ? 0 : all - 32;
+    GString *text = g_string_new(rule->kind == RULE_WILDCARD ? "*" : is_ipv6 ? "[" : "");
+
+    g_string_append(text, address ?: rule->name);
+    if (address && rule->range.bits < all)
+        g_string_append_printf(text, "/%u", rule->range.bits - unused);
+    g_string_append(text, is_ipv6 ? "]" : "");
+    if (rule->port)
+        g_string_append_printf(text, ":%u", rule->port);
+    return g_string_free(text, false);
+}
+
 struct net_rule *destinations_copy(const struct net_rule *rule)
 {
     struct net_rule *copy = g_memdup2(rule, sizeof *rule);

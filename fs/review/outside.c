@@ -238,7 +238,7 @@ int review_outside(const struct outside_reviewer *reviewer)
 
     if (!workspace->has_scratch && base_layers(workspace->base)->len == 0)
         return 0;
-    TRY(image_load(workspace->stage, workspace->generation, workspace->base, true, &scratch));
+    TRY(image_load_again(workspace, true, &scratch));
 
     const struct job_tree tree = {workspace, scratch};
     struct inspector inspector = {reviewer, scratch, neighbourhood, tree};

@@ -48,9 +48,12 @@ static int seal_and_run(void *context)
         return r;
 
     txn_edit_clear(&editor->edit);
-    editor->edit =
-        (struct txn_edit){server->mode == SERVER_JOB ? TXN_USER_JOB : TXN_USER_MOUNT,
-                          view_next_id(server->view), is_outside, find_directory, server->view};
+    editor->edit = (struct txn_edit){server->mode == SERVER_JOB ? TXN_USER_JOB : TXN_USER_MOUNT,
+                                     view_next_id(server->view),
+                                     is_outside,
+                                     find_directory,
+                                     server->view,
+                                     server->start.generation};
     r = editor->run(editor, generation);
     editor->renews = r > 0;
     if (generation)
@@ -75,9 +78,10 @@ static int follow(struct editor *editor)
         rows = editor->edit.rows = stage_batch_new();
     }
     r = r
-            ?: view_follow(server->view, &(struct view_edit){editor->kind, rows,
-                                                             editor->renews ? &renewal.base : NULL,
-                                                             editor->edit.rewritten});
+            ?: view_follow(server->view,
+                           &(struct view_edit){editor->kind, rows,
+                                               editor->renews ? &renewal.base : NULL,
+                                               editor->edit.rewritten, editor->edit.is_restaged});
     return r < 0 ? store_fail(server->store, r, "the stage") : 0;
 }
 
@@ -148,10 +152,22 @@ static int edit(struct editor editor)
     return r;
 }
 
+static void set_start(struct ux_server *server, uint32_t generation, uint32_t host_actions)
+{
+    txn_pin(server->txn, generation);
+    txn_unpin(server->txn, server->start.generation);
+    server->start = (struct savepoint){.generation = generation, .host_actions = host_actions};
+    server->txn->has_garbage = true;
+}
+
 static int run_commit(struct editor *editor, uint32_t generation)
 {
-    TRY(txn_commit_generation(editor->server->txn, generation, editor->options,
-                              editor->after_commit, &editor->edit, editor->result));
+    struct ux_server *server = editor->server;
+
+    TRY(txn_commit_generation(server->txn, generation, editor->options, editor->after_commit,
+                              &editor->edit, editor->result));
+    if (server->mode == SERVER_JOB && editor->edit.start != server->start.generation)
+        set_start(server, editor->edit.start, server->start.host_actions);
     return !ux_commit_was_stopped(editor->result);
 }
 
@@ -177,17 +193,6 @@ int server_update(struct ux_server *server, const struct ux_commit_options *opti
     return edit((struct editor){server, VIEW_UPDATED, run_update, result, options});
 }
 
-/* If the job fails later, its run must not be rewound to work that has been given up. */
-static void move_start(struct ux_server *server, uint32_t generation, uint32_t host_actions)
-{
-    if (server->mode != SERVER_JOB || generation >= server->start.generation)
-        return;
-    txn_pin(server->txn, generation);
-    txn_unpin(server->txn, server->start.generation);
-    server->start = (struct savepoint){.generation = generation, .host_actions = host_actions};
-    server->txn->has_garbage = true;
-}
-
 static int run_rewind(struct editor *editor, uint32_t unused)
 {
     struct ux_server *server = editor->server;
@@ -196,7 +201,9 @@ static int run_rewind(struct editor *editor, uint32_t unused)
     const int r = TRY(to ? txn_rewind_to_savepoint(server->txn, to, &editor->edit, dropped)
                          : txn_empty(server->txn, editor->cause, &editor->edit, dropped));
 
-    move_start(server, to ? to->generation : 0, to ? to->host_actions : 0);
+    /* If the job fails later, its run must not be rewound to work that has been given up. */
+    if (server->mode == SERVER_JOB && (to ? to->generation : 0) < server->start.generation)
+        set_start(server, to ? to->generation : 0, to ? to->host_actions : 0);
     return r;
 }
 

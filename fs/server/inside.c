@@ -5,6 +5,8 @@
 
 #include "audit/writer.h"
 #include "server/server.h"
+#include "txn/commit.h"
+#include "ux/commit_json.h"
 
 enum {
     PATCHES_MAX = 32 << 20 /* bytes in one answer */
@@ -102,7 +104,35 @@ int ux_server_describe_changes(struct ux_server *server, bool has_patches, const
     return r;
 }
 
-json_t *ux_server_list_refusals(const struct ux_server *server)
+json_t *ux_server_list_refusals(const struct ux_server *server, uint64_t *seen)
 {
-    return audit_list_refusals(server->txn->audit);
+    return audit_list_refusals(server->txn->audit, seen);
+}
+
+/* A file that only looked absent must not be named, or the job would learn that it exists. */
+static void remove_absent(const struct ux_policy *policy, GPtrArray *reasons)
+{
+    for (unsigned i = reasons ? reasons->len : 0; i-- > 0;) {
+        const struct ux_reason *reason = reasons->pdata[i];
+
+        if (*reason->target == '/' && strcmp(reason->action, ux_event_names[UX_EVENT_READ]) == 0 &&
+            ux_policy_on_path(policy, UX_READ, reason->target, 0).manner == UX_AS_ABSENT)
+            g_ptr_array_remove_index(reasons, i);
+    }
+}
+
+int ux_server_describe_obstacles(struct ux_server *server, json_t *object)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
+    uint32_t generation;
+
+    TRY(server_seal_now(server, &generation));
+    const int r = txn_foresee_obstacles(server->txn, generation, &result);
+    txn_unpin(server->txn, generation);
+    TRY(r);
+
+    remove_absent(server->txn->policy, result.review.violations);
+    ux_json_add_review(object, &result.review);
+    json_object_del(object, "digest");
+    return json_object_set_new(object, "conflicts", ux_json_conflicts(&result));
 }

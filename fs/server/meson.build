@@ -16,6 +16,7 @@ module = {
         'savepoint.c',
         'server.c',
         'trial.c',
+        'turns.c',
         'widening.c',
     ),
 }

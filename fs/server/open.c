@@ -169,6 +169,7 @@ int server_open_view(struct ux_server *server, const struct ux_server_options *o
     TRY(server_open_base(server->txn, server_has_mountpoint(server) ? NULL : options, &view.base));
     if (server->mode == SERVER_PAST)
         base_show_tree(view.base, server->past);
+    server->base = view.base;
     int r = view_open(&view, &server->view);
     if (r < 0)
         return store_fail(server->store, r, "the stage");

@@ -27,7 +27,8 @@ struct ux_server {
     struct store *store;
     struct txn *txn;
     struct view *view;
-    bool has_failed; /* the view could not follow its stage, and takes no more changes */
+    struct base *base; /* the view's */
+    bool has_failed;   /* the view could not follow its stage, and takes no more changes */
     struct session *session;
     struct reading *original; /* what a trial is a copy of, or NULL */
     struct source_tree *past; /* the revision that is mounted, or NULL */

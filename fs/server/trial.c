@@ -10,7 +10,8 @@
 int trial_begin(struct ux_server *server, struct ux_workspace *workspace,
                 const struct ux_server_options *options)
 {
-    TRY(reach_read(workspace->store, options->name, false, &server->original));
+    TRY(reach_read_at(workspace->store, options->name, options->trial->savepoint,
+                      &server->original));
 
     const struct reading *original = server->original;
     /*

@@ -254,6 +254,18 @@ void base_close(struct base *base)
     g_free(base);
 }
 
+int base_add_layer(struct base *base, struct base_layer *layer)
+{
+    g_ptr_array_add(base->layers, layer);
+
+    const int r = attach_layer(base, layer);
+    if (r < 0) {
+        g_ptr_array_remove(base->layer_paths, layer->path);
+        g_ptr_array_remove(base->layers, layer);
+    }
+    return r;
+}
+
 GPtrArray *base_layers(const struct base *base)
 {
     return base->layers;

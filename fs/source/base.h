@@ -93,6 +93,9 @@ void base_expose(struct base *base, const char *path);
 GPtrArray *base_attached(const struct base *base); /* the remotes' sources; borrowed */
 
 GPtrArray *base_layers(const struct base *base);
+
+/* Takes LAYER. Nothing at its path may have been looked up yet. */
+int base_add_layer(struct base *base, struct base_layer *layer);
 const char *base_workspace(const struct base *base);
 const char *base_gitdir(const struct base *base); /* or NULL */
 

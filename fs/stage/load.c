@@ -132,16 +132,31 @@ int stage_load(struct stage *stage, uint32_t generation, const struct stage_visi
     return 0;
 }
 
-int stage_load_names(struct stage *stage, uint64_t parent, const struct stage_visitor *visitor,
-                     void *context)
+static int load_rows_of(struct stage *stage, struct loader loader, enum row_kind kind, uint64_t id)
 {
-    struct loader loader = {.generation = STAGE_LATEST, .visitor = visitor, .context = context};
     OWNED(db_txn) txn = NULL;
     char head[ROW_HEAD];
 
-    row_put_head(head, ROW_NAME, parent);
+    row_put_head(head, kind, id);
     TRY(db_begin(stage->db, false, &txn));
-    return scan(&loader, txn, (struct span){head, sizeof head}, decode_name);
+    return scan(&loader, txn, (struct span){head, sizeof head},
+                kind == ROW_NODE ? decode_node : decode_name);
+}
+
+int stage_load_node(struct stage *stage, uint32_t generation, uint64_t id,
+                    const struct stage_visitor *visitor, void *context)
+{
+    return load_rows_of(
+        stage, (struct loader){.generation = generation, .visitor = visitor, .context = context},
+        ROW_NODE, id);
+}
+
+int stage_load_names(struct stage *stage, uint32_t generation, uint64_t parent,
+                     const struct stage_visitor *visitor, void *context)
+{
+    return load_rows_of(
+        stage, (struct loader){.generation = generation, .visitor = visitor, .context = context},
+        ROW_NAME, parent);
 }
 
 /* A missing row reads as empty. */

@@ -158,9 +158,11 @@ struct stage_visitor {
 int stage_load(struct stage *stage, uint32_t generation, const struct stage_visitor *visitor,
                void *context);
 
-/* Visits the newest names in the directory PARENT. */
-int stage_load_names(struct stage *stage, uint64_t parent, const struct stage_visitor *visitor,
-                     void *context);
+/* These visit the row of one node, and the names in the directory PARENT. */
+int stage_load_node(struct stage *stage, uint32_t generation, uint64_t id,
+                    const struct stage_visitor *visitor, void *context);
+int stage_load_names(struct stage *stage, uint32_t generation, uint64_t parent,
+                     const struct stage_visitor *visitor, void *context);
 
 /* The inline contents of NODE, which the caller unrefs. They are empty if there is no such row. */
 int stage_read_inline(struct stage *stage, uint32_t generation, uint64_t node, GBytes **ret);

@@ -27,6 +27,7 @@ module = {
         'record.c',
         'records.c',
         'rollback_ctime.c',
+        'savepoints.c',
         'store.c',
     ),
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "store/savepoints.h"
 #include "sys/attr.h"
 #include "ux/error.h"
 
@@ -38,19 +39,13 @@ static const struct {
         FIELD("message", requirements.message),
 },
   lists[] = {
-      FIELD("kept", keep_paths),
-      FIELD("caches", caches),
-      FIELD("agents", agents),
-      FIELD("extras", extras),
-      FIELD("scratch", scratch),
-      FIELD("given-up", given_up),
-      FIELD("allowed", allowed),
-      FIELD("variables", variables),
-      FIELD("passed", passed),
-      FIELD("joined", joined),
-      FIELD("check-settings", requirements.settings),
-      FIELD("restored", restored),
-      FIELD("secrets", secrets),
+      FIELD("kept", keep_paths),   FIELD("caches", caches),
+      FIELD("agents", agents),     FIELD("extras", extras),
+      FIELD("scratch", scratch),   FIELD("given-up", given_up),
+      FIELD("allowed", allowed),   FIELD("variables", variables),
+      FIELD("passed", passed),     FIELD("joined", joined),
+      FIELD("news", news),         FIELD("check-settings", requirements.settings),
+      FIELD("restored", restored), FIELD("secrets", secrets),
 };
 
 static char **string_of(const struct record *record, size_t i)
@@ -167,30 +162,6 @@ int record_check_name(const char *name)
                      LONGEST_NAME);
 }
 
-static void savepoint_free(struct savepoint *savepoint)
-{
-    g_free(savepoint->label);
-    g_free(savepoint);
-}
-
-const struct savepoint *record_find_savepoint(const struct record *record, const char *label)
-{
-    EACH (const struct savepoint, savepoint, record->savepoints)
-        if (strcmp(savepoint->label, label) == 0)
-            return savepoint;
-    return NULL;
-}
-
-void record_add_savepoint(struct record *record, const char *label, uint32_t generation,
-                          bool is_jobs)
-{
-    struct savepoint *added = NEW(savepoint, g_strdup(label), generation, record->host_actions->len,
-                                  attr_timespec(attr_now()).tv_sec, is_jobs);
-
-    g_ptr_array_remove(record->savepoints, (void *)record_find_savepoint(record, label));
-    g_ptr_array_add(record->savepoints, added);
-}
-
 static void append_committed(struct record *record, const char *path, uint32_t generation)
 {
     struct committed_path *added = g_malloc(sizeof *added + strlen(path) + 1);
@@ -298,55 +269,20 @@ void record_rewind(struct record *record, const struct savepoint *to)
     g_ptr_array_set_size(record->savepoints, (int)count);
 }
 
-static void decode_savepoints(struct record *record, GVariant *stored)
+static void decode_past(struct record *record, GVariant *stored)
 {
-    struct savepoint each = {0};
-    const char *text;
-    gboolean is_jobs;
-    unsigned count = 0;
-
-    record->savepoints = ux_list_of(savepoint_free);
-    EACH_TUPLE (stored, "savepoints", "a(ayuu)", "(^ayuu)", &each.label, &each.generation,
-                &each.host_actions)
-        g_ptr_array_add(record->savepoints, g_memdup2(&each, sizeof each));
-    EACH_TUPLE (stored, "savepoint-notes", "a(xbt)", "(xbt)", &each.time, &is_jobs,
-                &each.next_revision) {
-        struct savepoint *savepoint =
-            count < record->savepoints->len ? record->savepoints->pdata[count++] : &each;
-
-        savepoint->time = each.time;
-        savepoint->is_jobs = is_jobs;
-        savepoint->next_revision = each.next_revision;
-    }
-
     struct fork_point point;
+    uint32_t generation;
+    const char *text;
+
+    record_decode_savepoints(record, stored);
     record->fork_points = ux_array_of(struct fork_point);
     EACH_TUPLE (stored, "fork-points", "a(txu)", "(txu)", &point.id, &point.time, &point.generation)
         g_array_append_val(record->fork_points, point);
 
     record->committed = ux_list_new();
-    EACH_TUPLE (stored, "committed", "a(ayu)", "(^&ayu)", &text, &each.generation)
-        append_committed(record, text, each.generation);
-}
-
-static GVariant *encode_savepoints(const struct record *record)
-{
-    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(ayuu)"));
-
-    EACH (const struct savepoint, savepoint, record->savepoints)
-        g_variant_builder_add(&list, "(^ayuu)", savepoint->label, savepoint->generation,
-                              savepoint->host_actions);
-    return g_variant_builder_end(&list);
-}
-
-static GVariant *encode_savepoint_notes(const struct record *record)
-{
-    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(xbt)"));
-
-    EACH (const struct savepoint, savepoint, record->savepoints)
-        g_variant_builder_add(&list, "(xbt)", savepoint->time, savepoint->is_jobs,
-                              savepoint->next_revision);
-    return g_variant_builder_end(&list);
+    EACH_TUPLE (stored, "committed", "a(ayu)", "(^&ayu)", &text, &generation)
+        append_committed(record, text, generation);
 }
 
 static GVariant *encode_fork_points(const struct record *record)
@@ -433,7 +369,7 @@ struct record *record_decode(GVariant *stored)
     record->began_lazy = began_lazy;
     record->policy_source = g_variant_lookup_value(stored, "charter", G_VARIANT_TYPE_VARDICT);
     record->sources = g_variant_lookup_value(stored, "sources", G_VARIANT_TYPE("aa{sv}"));
-    decode_savepoints(record, stored);
+    decode_past(record, stored);
     decode_runs(record, stored);
     record->host_actions = host_actions_decode(stored);
     decode_dropped(record, stored);
@@ -477,9 +413,7 @@ GVariant *record_encode(const struct record *record)
     put(&fields, "durable", g_variant_new_uint32(record->run_start));
     put(&fields, "review", g_variant_new_boolean(record->requirements.review));
     put(&fields, "lazy", g_variant_new_boolean(record->began_lazy));
-    put(&fields, "savepoints", encode_savepoints(record));
-    put(&fields, "savepoint-notes",
-        record->savepoints->len ? encode_savepoint_notes(record) : NULL);
+    record_encode_savepoints(record, &fields);
     put(&fields, "fork-points", record->fork_points->len ? encode_fork_points(record) : NULL);
     put(&fields, "committed", record->committed->len ? encode_committed(record) : NULL);
     put(&fields, "confirmed", record->confirmed ? g_variant_new_uint32(record->confirmed) : NULL);

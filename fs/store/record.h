@@ -31,6 +31,8 @@ struct savepoint {
     int64_t time;           /* seconds since the epoch, or 0 if it is not known */
     bool is_jobs;           /* the job made it, and so may move it */
     uint64_t next_revision; /* the first that the transaction has made since, or 0 */
+    enum ux_turn turn;      /* of an agent's turn that starts here: see txn/turns.h */
+    char *prompt;           /* of that turn, or NULL */
 };
 
 /* A path that was committed at the end of GENERATION, and that no rewind stages again. */
@@ -100,6 +102,8 @@ struct record {
     char **joined;   /* the latest commands that `uxfs exec` ran since the last whole commit */
     GPtrArray *runs; /* the runs whose writes may be in its stage, oldest first */
     GPtrArray *host_actions; /* in the order that they were asked for */
+    uint32_t turns;          /* how many turns its agents have begun */
+    char **news;             /* what its agent has yet to be told */
 
     /* Set only for an undo or a restore that was staged for a check, until it is next served: */
     char *reversal;    /* "undo" or "restore" */
@@ -155,11 +159,13 @@ int record_note_boot(struct record *record);
 int record_is_of_this_boot(const struct record *record);
 
 /* Adds a savepoint, in place of any that has the same LABEL. */
-void record_add_savepoint(struct record *record, const char *label, uint32_t generation,
-                          bool is_jobs);
+struct savepoint *record_add_savepoint(struct record *record, const char *label,
+                                       uint32_t generation, bool is_jobs);
 
 /* Adds PATHS to `committed`, in place of those within them. */
 void record_add_committed(struct record *record, const char *const *paths, uint32_t generation);
+
+/* The savepoint that has LABEL, or else that of the turn whose number it is. NULL if neither. */
 const struct savepoint *record_find_savepoint(const struct record *record, const char *label);
 
 void record_add_fork_point(struct record *record, struct fork_point point);

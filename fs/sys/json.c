@@ -62,3 +62,14 @@ json_t *ux_json_id(uint64_t id)
 {
     return id ? json_integer((json_int_t)id) : json_null();
 }
+
+json_t *ux_json_strings(const char *const *lines)
+{
+    json_t *array = json_array();
+
+    for (; lines && *lines; lines++) {
+        g_autofree char *valid = g_utf8_make_valid(*lines, -1);
+        json_array_append_new(array, json_string(valid));
+    }
+    return array;
+}

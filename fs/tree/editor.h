@@ -73,3 +73,12 @@ struct restaging {
  */
 int image_restage(struct image *image, struct base *live, struct restaging *ids,
                   struct stage_batch *batch);
+
+/*
+ * LATER is a later generation of the stage that EARLIER is of, and EARLIER has just been committed
+ * to LIVE. This turns LATER into the changes between the two, which start from LIVE, for
+ * image_restage(). TOPS are the directories that commit. BATCH gets the versions that a merge
+ * needs.
+ */
+int image_rebase(struct image *later, const struct image *earlier, const char *const *tops,
+                 struct base *live, struct stage_batch *batch);

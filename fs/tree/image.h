@@ -52,6 +52,12 @@ struct image_name {
     char name[];
 };
 
+/* Says which directories to leave out of an image, with all that is in them. */
+struct image_filter {
+    bool (*omits)(const void *context, const char *path);
+    const void *context;
+};
+
 struct image {
     struct stage *stage; /* borrowed, as is the base; NULL if the image has no stage */
     struct base *base;
@@ -72,6 +78,7 @@ struct image {
     /* The set of paths outside the workspace whose changes an approval drops. */
     GHashTable *abandoned;
     GHashTable *git_pins; /* path -> a row that changes nothing, and says what git saw there */
+    const struct image_filter *filter; /* that it was loaded with, or NULL; borrowed */
 };
 
 /*
@@ -80,6 +87,14 @@ struct image {
  */
 int image_load(struct stage *stage, uint32_t generation, struct base *base, bool scratch,
                struct image **ret);
+
+/* As image_load(), without reading the rows below what FILTER omits. Such an image must not commit.
+ */
+int image_load_some(struct stage *stage, uint32_t generation, struct base *base, bool scratch,
+                    const struct image_filter *filter, struct image **ret);
+
+/* Loads the generation of IMAGE afresh, with its filter. */
+int image_load_again(const struct image *image, bool scratch, struct image **ret);
 struct image *image_new(struct base *base, const char *top); /* with no stage and no root */
 void image_free(struct image *image);
 DEFINE_OWNED(image, image_free)

@@ -1,4 +1,6 @@
 /* Loads one generation of a stage as an image. */
+#include <string.h>
+
 #include "tree/image.h"
 
 struct loader {
@@ -67,8 +69,87 @@ static int load_name(void *context, uint64_t parent, const char *name, uint64_t 
     return 0;
 }
 
-int image_load(struct stage *stage, uint32_t generation, struct base *base, bool scratch,
-               struct image **ret)
+/* A name's row, copied so that the stage can be read again before the name is loaded. */
+struct name_copy {
+    uint64_t id;
+    struct baseline replaced;
+    char name[];
+};
+
+static int list_name(void *list, uint64_t parent, const char *name, uint64_t id,
+                     const struct baseline *replaced)
+{
+    struct name_copy *listed = g_malloc(sizeof *listed + strlen(name) + 1);
+
+    *listed = (struct name_copy){id, *replaced};
+    memcpy(listed->name, name, strlen(name) + 1);
+    g_ptr_array_add(list, listed);
+    return 0;
+}
+
+/* Returns the node, or NULL if ID is 0 or its row cannot be read. */
+static const struct image_node *need_node(struct loader *loader, uint64_t id)
+{
+    const struct image *image = loader->image;
+
+    if (id && !g_hash_table_contains(loader->by_id, GSIZE_TO_POINTER(id)))
+        stage_load_node(image->stage, image->generation, id, &(struct stage_visitor){load_node},
+                        loader);
+    return g_hash_table_lookup(loader->by_id, GSIZE_TO_POINTER(id));
+}
+
+static int load_directory(struct loader *loader, uint64_t id, const char *path)
+{
+    const struct image *image = loader->image;
+    g_autoptr(GPtrArray) names = ux_list_new();
+
+    TRY(strlen(path) < PATH_MAX ? 0 : -ENAMETOOLONG);
+    TRY(stage_load_names(image->stage, image->generation, id,
+                         &(struct stage_visitor){.name = list_name}, names));
+    EACH (const struct name_copy, each, names) {
+        const struct image_node *node = need_node(loader, each->id);
+        g_autofree char *below = ux_path_join(path, each->name);
+        const bool is_directory = node ? node->names != NULL : S_ISDIR(each->replaced.attr.mode);
+
+        if (is_directory && image->filter->omits(image->filter->context, below))
+            continue;
+        TRY(load_name(loader, id, each->name, each->id, &each->replaced));
+        TRY(node && node->names ? load_directory(loader, each->id, below) : 0);
+    }
+    return 0;
+}
+
+/* No name leads to the row of a deleted directory, so only a scan can find it. */
+static int load_if_deleted(void *context, uint64_t id, const struct attr *attr,
+                           struct staged *staged)
+{
+    const struct image_filter *filter = ((const struct loader *)context)->image->filter;
+
+    if (S_ISDIR(attr->mode) && attr->nlink == 0 && staged->origin &&
+        !filter->omits(filter->context, staged->origin))
+        return load_node(context, id, attr, staged);
+    stage_clear_staged(staged);
+    return 0;
+}
+
+static int load_filtered(struct loader *loader, bool scratch)
+{
+    const struct image *image = loader->image;
+
+    TRY(stage_load(image->stage, image->generation, &(struct stage_visitor){load_if_deleted},
+                   loader));
+    for (unsigned i = 0, deleted = image->nodes->len; i < deleted; i++) {
+        const struct image_node *node = image->nodes->pdata[i];
+
+        TRY(load_directory(loader, node->id, node->staged.origin));
+    }
+    if (!scratch && need_node(loader, STAGE_WORKSPACE))
+        TRY(load_directory(loader, STAGE_WORKSPACE, base_workspace(image->base)));
+    return need_node(loader, STAGE_HOST) ? load_directory(loader, STAGE_HOST, "/") : 0;
+}
+
+int image_load_some(struct stage *stage, uint32_t generation, struct base *base, bool scratch,
+                    const struct image_filter *filter, struct image **ret)
 {
     static const struct stage_visitor visitor = {.node = load_node, .name = load_name};
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
@@ -77,7 +158,11 @@ int image_load(struct stage *stage, uint32_t generation, struct base *base, bool
     image->stage = stage;
     image->generation = generation;
     image->home = scratch ? "/" : base_workspace(base);
-    int r = stage_load(stage, generation, &visitor, &(struct loader){image, by_id});
+    image->filter = filter;
+
+    struct loader loader = {image, by_id};
+    const int r =
+        filter ? load_filtered(&loader, scratch) : stage_load(stage, generation, &visitor, &loader);
     if (r == UX_DAMAGED)
         return ux_remedy(ux_refuse(r, "the stage is damaged"), "drop it with `uxfs abort`");
     TRY_AS(r, "cannot read the stage");
@@ -96,4 +181,16 @@ int image_load(struct stage *stage, uint32_t generation, struct base *base, bool
     TRY(image_prune(image));
     *ret = g_steal_pointer(&image);
     return 0;
+}
+
+int image_load(struct stage *stage, uint32_t generation, struct base *base, bool scratch,
+               struct image **ret)
+{
+    return image_load_some(stage, generation, base, scratch, NULL, ret);
+}
+
+int image_load_again(const struct image *image, bool scratch, struct image **ret)
+{
+    return image_load_some(image->stage, image->generation, image->base, scratch, image->filter,
+                           ret);
 }

@@ -18,6 +18,7 @@ module = {
         'job_tree.c',
         'links.c',
         'load.c',
+        'rebase.c',
         'restage.c',
         'sqlite.c',
         'store.c',

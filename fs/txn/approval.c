@@ -76,11 +76,18 @@ static int find_reasons(const struct record *record, struct ux_changes *changes,
     return review_changes(changes, stage, policy, &outside, record->secrets, ret);
 }
 
+int approval_foresee(const struct txn *txn, struct ux_changes *changes, struct ux_review *ret)
+{
+    g_autofree char *stage = record_stage_path(txn->store, txn->record->stage);
+
+    return find_reasons(txn->record, changes, stage, txn->policy, ret);
+}
+
 int approval_review(struct txn *txn, struct ux_changes *changes, bool waits, struct ux_review *ret)
 {
     g_autofree char *stage = record_stage_path(txn->store, txn->record->stage);
 
-    TRY(find_reasons(txn->record, changes, stage, txn->policy, ret));
+    TRY(approval_foresee(txn, changes, ret));
     if (waits && !ux_review_objects(ret))
         TRY(review_digest(changes, ret));
     if (*ret->digest)

@@ -23,6 +23,9 @@ const char *approval_state(const struct store *store, const struct record *recor
  */
 int approval_review(struct txn *txn, struct ux_changes *changes, bool waits, struct ux_review *ret);
 
+/* The same, but it records nothing. */
+int approval_foresee(const struct txn *txn, struct ux_changes *changes, struct ux_review *ret);
+
 /* Reviews IMAGE and applies any approval in OPTIONS. The commit may go on unless REVIEW objects. */
 int approval_check_commit(struct txn *txn, struct image *image,
                           const struct ux_commit_options *options, struct ux_review *review);

@@ -5,11 +5,13 @@
 #include "diff/part.h"
 #include "persist/persist.h"
 #include "publish/publish.h"
+#include "txn/accept.h"
 #include "txn/approval.h"
 #include "txn/commit.h"
 #include "txn/reads.h"
 #include "txn/runs.h"
 #include "txn/trash.h"
+#include "txn/turns.h"
 #include "ux/mask.h"
 
 enum {
@@ -25,7 +27,8 @@ struct committer {
     struct txn_edit *edit;
     struct image *image;
     struct part part;
-    GPtrArray *written;  /* for a running job, as reads_list_written() gives it */
+    const struct savepoint *savepoint; /* whose state commits, or NULL */
+    GPtrArray *written;                /* for a running job, as reads_list_written() gives it */
     struct record *next; /* of the transaction that goes on, once its rows are being written */
     bool has_scratch;
     struct txn *scratch; /* the copy of the scratch that goes to the trash */
@@ -39,13 +42,14 @@ static void committer_clear(struct committer *committer)
     g_clear_pointer(&committer->written, g_ptr_array_unref);
     txn_free(committer->scratch);
     g_strfreev(committer->hooks.commands);
+    g_strfreev(committer->hooks.prompts);
     g_clear_pointer(&committer->hooks.host_actions, g_ptr_array_unref);
     g_clear_pointer(&committer->places, g_ptr_array_unref);
 }
 
 static bool has_rest(const struct committer *committer)
 {
-    return committer->part.rest != NULL;
+    return committer->part.rest || committer->savepoint;
 }
 
 static bool is_running(const struct committer *committer)
@@ -56,10 +60,11 @@ static bool is_running(const struct committer *committer)
 /* A running job's scratch carries on, apart from what an approval has dropped of it. */
 static GPtrArray *list_taken(const struct committer *committer)
 {
-    GPtrArray *paths = has_rest(committer) ? g_ptr_array_new_null_terminated(1, NULL, true)
-                                           : txn_list_tops(committer->txn);
+    const bool is_by_paths = committer->part.rest;
+    GPtrArray *paths = is_by_paths ? g_ptr_array_new_null_terminated(1, NULL, true)
+                                   : txn_list_tops(committer->txn);
 
-    EACH (char, path, has_rest(committer) ? committer->part.paths : NULL)
+    EACH (char, path, is_by_paths ? committer->part.paths : NULL)
         g_ptr_array_add(paths, path);
     if (!has_rest(committer) && !is_running(committer))
         g_ptr_array_add(paths, "/");
@@ -70,9 +75,18 @@ static GPtrArray *list_taken(const struct committer *committer)
 }
 
 /* The record of the transaction as it goes on, once the TAKEN paths have been committed. */
-static struct record *describe_rest(const struct committer *committer, GPtrArray *taken)
+static struct record *describe_rest(const struct committer *committer, GPtrArray *taken,
+                                    uint64_t revision)
 {
     struct record *next = record_copy(committer->txn->record);
+
+    EACH (struct savepoint, savepoint, next->savepoints)
+        savepoint->next_revision = savepoint->next_revision ?: revision;
+    if (committer->part.rest)
+        turns_note_part(next, taken, revision);
+    else
+        turns_note_commit(next, committer->savepoint ? committer->savepoint->label : NULL,
+                          revision);
 
     if (!has_rest(committer)) {
         record_forget_host_actions(next, 0);
@@ -89,10 +103,27 @@ static struct record *describe_rest(const struct committer *committer, GPtrArray
 
     /* If a resumed run fails, it is rewound to its start. */
     if (next->savepoints->len > 0 || (is_running(committer) && next->run_start > 0))
-        record_add_committed(next, UX_STRV(taken), committer->generation);
+        record_add_committed(next, UX_STRV(taken), committer->image->generation);
     else
         g_ptr_array_set_size(next->committed, 0);
     return next;
+}
+
+static int plan_rest(struct committer *committer, GPtrArray *taken)
+{
+    struct txn *txn = committer->txn;
+    struct txn_edit *edit = committer->edit;
+    const struct stage_revert how = {
+        committer->generation, 0,
+        txn->store->workspace, UX_STRV(taken),
+        .spares_reads = true,  .is_served = edit->user != TXN_USER_NONE};
+    const int r = stage_plan_revert(txn->stage, &how, edit->rows);
+
+    if (r == 0 && committer->part.rest) {
+        stage_batch_append(edit->rows, committer->part.rest);
+        committer->part.rest = stage_batch_new();
+    }
+    return r < 0 ? store_fail(txn->store, r, "the stage") : 0;
 }
 
 /* Takes what has been applied out of the stage, in a generation that the commit point confirms. */
@@ -100,30 +131,24 @@ static int stage_rest(struct committer *committer, uint64_t revision)
 {
     struct txn *txn = committer->txn;
     struct txn_edit *edit = committer->edit;
+    struct image *image = committer->image;
     g_autoptr(GPtrArray) taken = list_taken(committer);
     g_autoptr(GHashTable) set = g_hash_table_new(g_str_hash, g_str_equal);
-    const struct stage_revert how = {
-        committer->generation, 0,
-        txn->store->workspace, UX_STRV(taken),
-        .spares_reads = true,  .is_served = edit->user != TXN_USER_NONE};
     OWNED(base) live = NULL;
 
-    committer->next = describe_rest(committer, taken);
-    EACH (struct savepoint, savepoint, committer->next->savepoints)
-        savepoint->next_revision = savepoint->next_revision ?: revision;
+    committer->next = describe_rest(committer, taken, revision);
     edit->rows = stage_batch_new();
     edit->rewritten = ux_table_new(NULL);
-    const int r = stage_plan_revert(txn->stage, &how, edit->rows);
-    TRY(r < 0 ? store_fail(txn->store, r, "the stage") : txn_open_live(txn, &live));
-    if (has_rest(committer)) {
-        stage_batch_append(edit->rows, committer->part.rest);
-        committer->part.rest = stage_batch_new();
-    }
-
+    TRY(txn_open_live(txn, &live));
+    TRY(committer->savepoint
+            ? accept_restage(&(struct accepted){txn, image->generation, committer->generation,
+                                                image->base, live},
+                             committer->next, edit)
+            : plan_rest(committer, taken));
     EACH (char, path, taken)
         g_hash_table_add(set, path);
-    TRY(reads_after_commit(committer->image, live, set, committer->written, edit->rewritten,
-                           edit->rows));
+    TRY(reads_after_commit(image, committer->generation, live, set, committer->written,
+                           edit->rewritten, edit->rows));
     return txn_edit_prepare(txn, edit, committer->next, committer->hooks.edit);
 }
 
@@ -241,6 +266,7 @@ static int run_reviewed(struct committer *committer, struct ux_commit_result *re
     const struct commit_request request = txn_commit_request(txn, committer->image, &masked);
 
     masked.message = message;
+    committer->hooks.prompts = turns_list_prompts(txn->record, committer->savepoint);
     committer->hooks.host_actions =
         txn_list_host_actions(has_rest(committer) ? NULL : txn->record, committer->after_commit);
     committer->written = is_running(committer) ? reads_list_written(committer->image) : NULL;
@@ -254,6 +280,18 @@ static int run_reviewed(struct committer *committer, struct ux_commit_result *re
     if (committer->next)
         txn_edit_conclude(txn, committer->edit, committer->next, r == 0 && !result->conflicts);
     return r;
+}
+
+static int read_state(struct committer *committer, struct reading **ret)
+{
+    struct txn *txn = committer->txn;
+    const char *label = committer->options->savepoint;
+
+    TRY(label ? txn_find_savepoint(txn->record, label, &committer->savepoint) : 0);
+    TRY(reading_open(txn, label ? committer->savepoint->generation : committer->generation, false,
+                     ret));
+    committer->image = (*ret)->image;
+    return label ? accept_omit_committed(txn, committer->image) : 0;
 }
 
 int txn_commit_generation(struct txn *txn, uint32_t generation,
@@ -273,8 +311,7 @@ int txn_commit_generation(struct txn *txn, uint32_t generation,
     g_autoptr(GPtrArray) marks = approval_list_marks(txn);
     OWNED(reading) reading = NULL;
 
-    TRY(reading_open(txn, generation, false, &reading));
-    committer.image = reading->image;
+    TRY(read_state(&committer, &reading));
     committer.has_scratch = reading->image->has_scratch;
     if (reading->image->root)
         make_room(txn);
@@ -352,6 +389,7 @@ static int settle(void *context)
     const struct commit_request request = txn_commit_request(txn, image, settler->options);
     OWNED(ux_changes) changes = NULL;
 
+    TRY(settler->options->savepoint ? accept_omit_committed(txn, image) : 0);
     TRY(publish_request(image));
     TRY(commit_settle(&request, &settler->result));
     if (settler->result.conflicts || !settler->tree)

@@ -46,3 +46,15 @@ GPtrArray *txn_list_host_actions(const struct record *record,
 void txn_record_postcommit(const struct record *record,
                            const struct ux_postcommit_plan *after_commit,
                            const struct commit_hooks *hooks, uint64_t revision);
+
+/* foresee.c */
+
+/* As ux_changes_foresee(), for the changes in IMAGE. Takes the store's lock. */
+int txn_foresee_conflicts(const struct txn *txn, const struct image *image,
+                          const struct ux_commit_options *options, struct ux_commit_result *result);
+
+/*
+ * Quickly finds what would stop a commit of the pinned GENERATION, and records nothing. It does not
+ * look into the directories of builds and packages, and so may miss something.
+ */
+int txn_foresee_obstacles(struct txn *txn, uint32_t generation, struct ux_commit_result *result);

@@ -21,9 +21,11 @@ struct txn_edit {
     bool (*is_outside)(void *context, uint64_t node);            /* as view_is_outside() */
     uint64_t (*find_directory)(void *context, const char *path); /* as view_find_directory() */
     void *context;
+    uint32_t start; /* the generation before a job's run. The edit may give it another number */
 
     struct stage_batch *rows; /* what was written; NULL if the stage was changed in another way */
     GHashTable *rewritten;    /* as in struct view_edit */
+    bool is_restaged;         /* what stays staged was written anew from an image */
     bool is_uncertain;        /* it failed, and the stage may not be as it was */
 };
 

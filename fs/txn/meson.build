@@ -1,6 +1,7 @@
 # A transaction's life: its states, stages and pins, its commit or abort, the trash, and recovery.
 module = {
     'public': [
+        'accept.h',
         'approval.h',
         'commit.h',
         'edit.h',
@@ -9,13 +10,16 @@ module = {
         'runs.h',
         'sweep.h',
         'trash.h',
+        'turns.h',
         'txn.h',
         'unstage.h',
     ],
     'sources': files(
+        'accept.c',
         'approval.c',
         'commit.c',
         'edit.c',
+        'foresee.c',
         'fork.c',
         'mounts.c',
         'pins.c',
@@ -30,6 +34,7 @@ module = {
         'sweep.c',
         'trash.c',
         'trash_expiry.c',
+        'turns.c',
         'txn.c',
         'unstage.c',
         'update.c',

@@ -151,20 +151,19 @@ static void presume_read(const struct carrier *carrier, const struct written *wr
     stage_set_read(carrier->batch, written->path, &read);
 }
 
-static int visit_reads(struct carrier *carrier, int (*visit)(void *, const struct stage_read *))
+static int visit_reads(struct carrier *carrier, uint32_t generation,
+                       int (*visit)(void *, const struct stage_read *))
 {
-    const struct image *image = carrier->image;
-
-    return TRY_AS(stage_load(image->stage, image->generation,
+    return TRY_AS(stage_load(carrier->image->stage, generation,
                              &(struct stage_visitor){.read = visit}, carrier),
                   "cannot read the stage");
 }
 
-int reads_after_commit(struct image *image, struct base *live, GHashTable *paths,
+int reads_after_commit(struct image *image, uint32_t newest, struct base *live, GHashTable *paths,
                        GPtrArray *written, GHashTable *rewritten, struct stage_batch *batch)
 {
     struct carrier carrier = {image, live, paths, written != NULL, batch, stage_batch_new()};
-    const int r = visit_reads(&carrier, carry_read);
+    const int r = visit_reads(&carrier, newest, carry_read);
 
     stage_batch_append(batch, carrier.moved);
     EACH (const struct written, each, written)
@@ -197,10 +196,12 @@ static int presume_if_changed(void *context, const struct stage_read *read)
 
 int reads_after_abort(struct image *image, struct base *live, struct stage_batch *batch)
 {
-    return visit_reads(&(struct carrier){image, live, .batch = batch}, presume_if_changed);
+    return visit_reads(&(struct carrier){image, live, .batch = batch}, image->generation,
+                       presume_if_changed);
 }
 
 int reads_after_update(struct image *image, struct base *live, struct stage_batch *batch)
 {
-    return visit_reads(&(struct carrier){image, live, .batch = batch}, forget_if_changed);
+    return visit_reads(&(struct carrier){image, live, .batch = batch}, image->generation,
+                       forget_if_changed);
 }

@@ -3,10 +3,12 @@
 #include "diff/part.h"
 #include "persist/persist.h"
 #include "store/marks.h"
+#include "txn/accept.h"
 #include "txn/approval.h"
 #include "txn/edit.h"
 #include "txn/reads.h"
 #include "txn/trash.h"
+#include "txn/turns.h"
 
 static void say_no_room(const struct txn *txn, const char *cause)
 {
@@ -43,27 +45,13 @@ static int plan(struct txn *txn, const struct txn_edit *edit, struct stage_rever
 /* Takes out of GENERATION what has been committed since. */
 static int plan_committed(struct txn *txn, uint32_t generation, struct txn_edit *edit)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(1, NULL, true);
     AUTO(part_clear) struct part part = {0};
     OWNED(reading) reading = NULL;
 
-    EACH (struct committed_path, each, txn->record->committed)
-        if (each->generation >= generation)
-            g_ptr_array_add(paths, each->path);
-    if (paths->len == 0 || generation == 0)
+    if (generation == 0 || !accept_has_committed(txn, generation))
         return 0;
-
     TRY(reading_open(txn, generation, false, &reading));
-    if (part_select_past(reading->image, UX_STRV(paths), &part) < 0) {
-        g_autofree char *cause = g_strdup(ux_error()->message);
-
-        return ux_remedy(ux_refuse(-EINVAL,
-                                   "a later commit took a part of what was staged then, and the "
-                                   "rest cannot stand alone: %s",
-                                   cause),
-                         "`uxfs fork %s@LABEL` makes a transaction of that state",
-                         txn->record->name);
-    }
+    TRY(accept_select_committed(txn, reading->image, &part));
     TRY(plan(txn, edit,
              (struct stage_revert){generation, .reverted = UX_STRV(part.paths),
                                    .spares_reads = true, .spares_orphans = true}));
@@ -157,6 +145,7 @@ static void rewind_record(struct txn *txn, const struct savepoint *to, const str
 {
     struct record *record = txn->record;
 
+    turns_note_rewind(record, to);
     record_rewind(record, to);
     if (to->generation == 0 && !to->label)
         g_ptr_array_set_size(record->savepoints, 0);

@@ -1,5 +1,6 @@
 /* Making savepoints and rewinding to them. A savepoint is a pin, so making one copies nothing. */
 #include "txn/edit.h"
+#include "txn/turns.h"
 
 static void note(struct ux_audit *audit, enum ux_event_kind kind, const char *label)
 {
@@ -8,15 +9,28 @@ static void note(struct ux_audit *audit, enum ux_event_kind kind, const char *la
     ux_warn_if(ux_audit_record(audit, kind, NULL, fields));
 }
 
+static int write_savepoint(struct txn *txn, const char *label)
+{
+    TRY(record_put(txn->store, txn->record));
+    TRY(txn_load_pins(txn));
+    note(txn->audit, UX_EVENT_SAVEPOINT, label);
+    return 0;
+}
+
 int txn_add_savepoint(struct txn *txn, const char *label, uint32_t generation, bool is_jobs)
 {
     STORE_LOCK(txn->store);
 
     record_add_savepoint(txn->record, label, generation, is_jobs);
-    TRY(record_put(txn->store, txn->record));
-    TRY(txn_load_pins(txn));
-    note(txn->audit, UX_EVENT_SAVEPOINT, label);
-    return 0;
+    return write_savepoint(txn, label);
+}
+
+int txn_begin_turn(struct txn *txn, const char *prompt, uint32_t generation)
+{
+    STORE_LOCK(txn->store);
+
+    TRY(turns_make_room(txn->record));
+    return write_savepoint(txn, turns_begin(txn->record, prompt, generation));
 }
 
 int txn_find_savepoint(const struct record *record, const char *label, const struct savepoint **ret)
@@ -25,7 +39,7 @@ int txn_find_savepoint(const struct record *record, const char *label, const str
     if (*ret)
         return 0;
     return ux_remedy(ux_refuse(-ENOENT, "%s has no savepoint '%.200s'", record->name, label),
-                     "`uxfs status %s` lists those that it has", record->name);
+                     "`uxfs savepoint %s --list` lists those that it has", record->name);
 }
 
 int txn_rewind_to_savepoint(struct txn *txn, const struct savepoint *savepoint,

@@ -177,6 +177,9 @@ int txn_abort_claimed(struct txn *txn, const char *cause, uint64_t *dropped);
 /* Records a savepoint, and writes to TXN's audit log. Takes the store's lock itself. */
 int txn_add_savepoint(struct txn *txn, const char *label, uint32_t generation, bool is_jobs);
 
+/* The same for the savepoint at the start of an agent's turn. */
+int txn_begin_turn(struct txn *txn, const char *prompt, uint32_t generation);
+
 /* Finds a savepoint, which RECORD owns. Needs no lock. */
 int txn_find_savepoint(const struct record *record, const char *label,
                        const struct savepoint **ret);

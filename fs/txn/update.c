@@ -10,6 +10,7 @@
 #include "txn/reads.h"
 #include "txn/runs.h"
 #include "txn/trash.h"
+#include "txn/turns.h"
 
 static int plan_rows(struct txn *txn, struct image *image, struct txn_edit *edit)
 {
@@ -33,6 +34,7 @@ static int plan_rows(struct txn *txn, struct image *image, struct txn_edit *edit
                             edit->context};
     TRY(image_restage(image, live, &ids, edit->rows));
     edit->next_id = ids.next_id;
+    edit->is_restaged = true;
     return reads_after_update(image, live, edit->rows);
 }
 
@@ -59,6 +61,7 @@ int txn_update(struct txn *txn, uint32_t generation, const struct ux_commit_opti
     TRY(plan_rows(txn, reading->image, edit));
 
     struct record *next = record_copy(txn->record);
+    turns_note_update(next);
     const int r = txn_edit_prepare(txn, edit, next, &write) ?: catalog_write(txn->store, &write);
     txn_edit_conclude(txn, edit, next, r == 0);
     TRY(r);

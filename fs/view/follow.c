@@ -486,7 +486,7 @@ static int follow_rows(struct mover *mover)
                           mover));
     TRY(stage_batch_visit(rows, &names, mover));
     EACH_OF (const uint64_t, id, mover->revived)
-        TRY(stage_load_names(view->stage, *id, &names, mover));
+        TRY(stage_load_names(view->stage, STAGE_LATEST, *id, &names, mover));
     carry_all(mover);
     TRY(orphan_leavers(mover));
 
@@ -548,6 +548,6 @@ int view_follow(struct view *view, const struct view_edit *edit)
         renew_links(view);
     for (int round = 0; round < MOST_EVENT_ROUNDS && refresh_by_events(view); round++)
         continue;
-    pin_for_new_base(view, edit->kind == VIEW_UPDATED);
+    pin_for_new_base(view, edit->is_restaged);
     return 0;
 }

@@ -290,6 +290,7 @@ struct view_edit {
     struct stage_batch *rows;           /* all that was written, with `is_served` */
     const struct base_renewal *renewal; /* what becomes of the base, or NULL */
     GHashTable *rewritten; /* the set of paths that a commit gave other contents, or NULL */
+    bool is_restaged;      /* the rows were written anew from an image, which has no pins for git */
 };
 
 /*

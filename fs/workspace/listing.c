@@ -21,8 +21,7 @@ void ux_transaction_free(struct ux_transaction *transaction)
 {
     if (!transaction)
         return;
-    g_strfreev(transaction->savepoints);
-    g_free(transaction->savepoint_times);
+    g_array_unref(transaction->savepoints);
     g_ptr_array_unref(transaction->host_actions);
     g_free(transaction->agent);
     record_free(((struct description *)transaction)->record);
@@ -52,13 +51,22 @@ static GPtrArray *list_host_actions(struct store *store, const struct record *re
     return actions;
 }
 
-static char **labels_of(const struct record *record)
-{
-    g_autoptr(GStrvBuilder) labels = g_strv_builder_new();
+const char *const ux_turn_names[] = {
+    [UX_TURN_RUNNING] = "running",
+    [UX_TURN_ENDED] = "ended",
+    [UX_TURN_ACCEPTED] = "accepted",
+    [UX_TURN_TAKEN_BACK] = "taken-back",
+};
 
-    EACH (const struct savepoint, savepoint, record->savepoints)
-        g_strv_builder_add(labels, savepoint->label);
-    return g_strv_builder_end(labels);
+static GArray *list_savepoints(const struct record *record)
+{
+    GArray *all = ux_array_of(struct ux_savepoint);
+
+    EACH (const struct savepoint, each, record->savepoints) {
+        const struct ux_savepoint shown = {each->label, each->time, each->turn, each->prompt};
+        g_array_append_val(all, shown);
+    }
+    return all;
 }
 
 struct ux_transaction *workspace_describe_transaction(struct store *store,
@@ -75,12 +83,11 @@ struct ux_transaction *workspace_describe_transaction(struct store *store,
         .held = record->state == TXN_DROPPED ? NULL : approval_state(store, record),
         .was_shown = marks_is_set(stage, MARK_SHOWN),
         .parent = record->parent,
-        .savepoint_times = g_new(int64_t, record->savepoints->len),
         .frozen = *record->snapshot != '\0',
         .why_live = record->why_live,
         .mountpoint = record->mountpoint,
         .command = record->command,
-        .savepoints = labels_of(record),
+        .savepoints = list_savepoints(record),
         .host_actions = list_host_actions(store, record),
         .bytes = txn_size(store, record),
         .agent = g_strdup(policy_source_agent(record->policy_source)),
@@ -93,8 +100,6 @@ struct ux_transaction *workspace_describe_transaction(struct store *store,
         .trash = {record->dropped.id, attr_timespec(record->dropped.time).tv_sec,
                   record->dropped.expires, record->cause, record->dropped.is_scratch},
     };
-    for (unsigned i = 0; i < record->savepoints->len; i++)
-        shown.savepoint_times[i] = ((const struct savepoint *)record->savepoints->pdata[i])->time;
     return &NEW(description, shown, record)->shown;
 }
 

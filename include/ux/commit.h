@@ -43,9 +43,10 @@ struct ux_commit_options {
     bool swap;                 /* exchange the whole tree in one step */
     bool merge;                /* merge text files that changed on both sides */
     const char *const *paths;  /* commit only these, and leave the rest staged */
-    const char *branch;   /* land the work as this new git branch, and leave the checkout alone */
-    const char *approver; /* who approves whatever the review objects to */
-    const char *digest;   /* the digest that they approve; NULL for the one last shown */
+    const char *savepoint; /* commit the state at this label, and leave what came later staged */
+    const char *branch;    /* land the work as this new git branch, and leave the checkout alone */
+    const char *approver;  /* who approves whatever the review objects to */
+    const char *digest;    /* the digest that they approve; NULL for the one last shown */
     const struct ux_settled *checked; /* the tree that a check was run on, or NULL */
 };
 

@@ -7,9 +7,6 @@
 /* An array of objects with `path` and `reason`. */
 json_t *ux_json_conflicts(const struct ux_commit_result *result);
 
-/* An array of LINES, which end with NULL and may be NULL. Bytes that are not UTF-8 are replaced. */
-json_t *ux_json_git(const char *const *lines);
-
 /* Adds `stale_inputs`, `given_up` and `git`. */
 void ux_json_add_notes(json_t *object, const struct ux_commit_result *result);
 

@@ -33,6 +33,9 @@ const char *destinations_check(const char *text, enum ux_verdict verdict);
 
 /* Adds a rule, even a malformed one. Returns what is wrong with TEXT, or NULL. */
 const char *destinations_add(GPtrArray *rules, const char *text, struct ux_ruling ruling);
+/* RULE's target as it could be written, for g_free(). */
+char *destinations_format(const struct net_rule *rule);
+
 /* A copy of RULE, for such an array. It borrows the strings of the ruling. */
 struct net_rule *destinations_copy(const struct net_rule *rule);
 

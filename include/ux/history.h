@@ -19,6 +19,7 @@ struct ux_revision {
 
     /* The commands of the runs that it committed, oldest first, ending with NULL. */
     const char **commands;
+    const char **prompts; /* of the agent's turns that it committed, likewise */
 
     /* What removing the revision would free, once the older ones are gone. */
     uint64_t bytes;

@@ -24,6 +24,9 @@ json_t *ux_json_object(const char *key, ...) G_GNUC_NULL_TERMINATED;
  * own, since a bare string has no place for bytes that are not UTF-8. */
 json_t *ux_json_list(const char *const *items, const char *key);
 
+/* An array of LINES, which end with NULL and may be NULL. Bytes that are not UTF-8 are replaced. */
+json_t *ux_json_strings(const char *const *lines);
+
 /* Lends the exact bytes that ux_json_set_bytes() was given, or returns NULL if KEY has no string.
  * They are stored under KEY, so OBJECT may not be fit to print afterwards. */
 const char *ux_json_get_bytes(json_t *object, const char *key);

@@ -140,8 +140,31 @@ int ux_server_open_output(const struct ux_server *server, char **path);
 int ux_server_describe_changes(struct ux_server *server, bool has_patches, const char *const *paths,
                                json_t *object);
 
-/* What the job was lately refused, for it to read. */
-json_t *ux_server_list_refusals(const struct ux_server *server);
+/* What the job was lately refused, for it to read: those after the first *SEEN, which then counts
+ * all. */
+json_t *ux_server_list_refusals(const struct ux_server *server, uint64_t *seen);
+
+/*
+ * For the job itself: adds to OBJECT the `violations`, `holds` and `conflicts` that would stop a
+ * commit. This is quick, and does not look into the directories of builds and packages.
+ */
+int ux_server_describe_obstacles(struct ux_server *server, json_t *object);
+
+/* These mark the start of an agent's turn with a savepoint, and its end. Not for a trial. */
+int ux_server_begin_turn(struct ux_server *server, const char *prompt);
+int ux_server_end_turn(struct ux_server *server);
+
+/* An array of sentences about what the user has done to the agent's work since it was last told. */
+json_t *ux_server_take_news(struct ux_server *server);
+
+/* Whether the transaction has the profile of that coding agent. */
+bool ux_server_has_profile_of(const struct ux_server *server, const char *agent);
+
+/*
+ * Before the job starts: shows it a file with TEXT at PATH, beside the host's files in that
+ * directory. Nothing is staged, and the host does not change.
+ */
+int ux_server_show_system_file(struct ux_server *server, const char *path, const char *text);
 
 /* Records the view as it is now under LABEL. One that IS_JOBS cannot replace the user's. */
 int ux_server_add_savepoint(struct ux_server *server, const char *label, bool is_jobs);

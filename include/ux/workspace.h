@@ -90,6 +90,26 @@ struct ux_requirements {
     char **settings;
 };
 
+/* What has become of an agent's turn. The values are stored on disk. */
+enum ux_turn {
+    UX_NO_TURN,
+    UX_TURN_RUNNING, /* or it was interrupted, which an agent does not report */
+    UX_TURN_ENDED,
+    UX_TURN_ACCEPTED,
+    UX_TURN_TAKEN_BACK,
+    UX_TURN_STATES
+};
+
+/* The word for each state in JSON. UX_NO_TURN has NULL. */
+extern const char *const ux_turn_names[];
+
+struct ux_savepoint {
+    const char *label;
+    int64_t time;       /* seconds since the epoch, or 0 if it is not known */
+    enum ux_turn turn;  /* of the turn that starts here */
+    const char *prompt; /* of that turn, or NULL */
+};
+
 /* A description of a transaction, or of an entry of the trash. Its fields are read-only. */
 struct ux_transaction {
     char *name;
@@ -100,10 +120,9 @@ struct ux_transaction {
     const char *held; /* "refused" or "waiting" if it is, whatever its state; otherwise NULL */
     bool was_shown;   /* its user has been shown changes to approve */
     char *parent;     /* the transaction that it is a fork of, or empty */
-    int64_t *savepoint_times; /* for each label, in seconds since the epoch; 0 if unknown */
-    bool frozen;              /* its base is a snapshot */
+    bool frozen;      /* its base is a snapshot */
     char *why_live, *mountpoint, *command, *agent; /* empty where they do not apply */
-    char **savepoints;                             /* their labels, oldest first */
+    GArray *savepoints;                            /* of struct ux_savepoint, oldest first */
     GPtrArray *host_actions;
     uint64_t bytes;              /* the size of its stage, without any snapshot */
     char **extras;               /* the directories that commit with the workspace */

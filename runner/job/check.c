@@ -11,7 +11,7 @@
 
 #include "ux/error.h"
 
-#define OPTIONS_FORMAT "(^&ay^&ay^&ay^&ay^&ay^a&ay^a&ay^a&ay^a&aybbbttttt)"
+#define OPTIONS_FORMAT "(^&ay^&ay^&ay^&ay^&ay^&ay^a&ay^a&ay^a&ay^a&aybbbttttt)"
 
 static const void *or_none(const void *list)
 {
@@ -27,10 +27,10 @@ static int pack_options(const struct ux_commit *commit)
     const struct ux_job_limits *limits = &check->limits;
     g_autoptr(GVariant) packed = g_variant_ref_sink(g_variant_new_variant(g_variant_new(
         OPTIONS_FORMAT, ux_workspace_path(commit->workspace), commit->name, check->command,
-        options->branch ?: "", limits->memory_as_given ?: "", or_none(options->ours),
-        or_none(options->theirs), or_none(check->variables), or_none(check->allowed),
-        options->merge, check->root, check->ssh_agent, limits->microseconds, limits->memory,
-        limits->tasks, limits->staged, limits->answer)));
+        options->branch ?: "", options->savepoint ?: "", limits->memory_as_given ?: "",
+        or_none(options->ours), or_none(options->theirs), or_none(check->variables),
+        or_none(check->allowed), options->merge, check->root, check->ssh_agent,
+        limits->microseconds, limits->memory, limits->tasks, limits->staged, limits->answer)));
     AUTO_FD fd = TRY(SYS(memfd_create("check", MFD_CLOEXEC)));
 
     TRY(SYS(pwrite(fd, g_variant_get_data(packed), g_variant_get_size(packed), 0)));
@@ -47,7 +47,7 @@ int ux_check_receive(struct ux_job_options *options)
     g_autoptr(GVariant) box = g_variant_new_from_bytes(G_VARIANT_TYPE_VARIANT, bytes, false);
     struct ux_job_limits *limits = &options->limits;
     gboolean merge, root, ssh_agent;
-    const char *branch;
+    const char *branch, *savepoint;
 
     packed = g_variant_get_variant(box);
     if (!g_variant_check_format_string(packed, OPTIONS_FORMAT, false) ||
@@ -55,11 +55,14 @@ int ux_check_receive(struct ux_job_options *options)
         return ux_remedy(ux_refuse(-EPROTO, "cannot read what the check is to run"),
                          "install uxrun and uxfs of the same version");
     g_variant_get(packed, OPTIONS_FORMAT, &options->directory, &options->name, &command[2], &branch,
-                  &limits->memory_as_given, &ours, &theirs, &variables, &allowed, &merge, &root,
-                  &ssh_agent, &limits->microseconds, &limits->memory, &limits->tasks,
+                  &savepoint, &limits->memory_as_given, &ours, &theirs, &variables, &allowed,
+                  &merge, &root, &ssh_agent, &limits->microseconds, &limits->memory, &limits->tasks,
                   &limits->staged, &limits->answer);
-    options->commit = (struct ux_commit_options){
-        .ours = ours, .theirs = theirs, .merge = merge, .branch = *branch ? branch : NULL};
+    options->commit = (struct ux_commit_options){.ours = ours,
+                                                 .theirs = theirs,
+                                                 .merge = merge,
+                                                 .branch = *branch ? branch : NULL,
+                                                 .savepoint = *savepoint ? savepoint : NULL};
     options->net = (struct ux_net_options){allowed, .ssh_agent = ssh_agent};
     options->command = command;
     options->variables = variables;

@@ -29,7 +29,7 @@ int ux_commit_run(struct ux_commit *commit, struct ux_commit_result *result)
     TRY(check(commit));
     if (!commit->is_authorized)
         TRY(ux_postcommit_prepare(commit->postcommit, commit->name,
-                                  options.paths && *options.paths));
+                                  options.savepoint || (options.paths && *options.paths)));
     commit->is_authorized = true;
     for (int tries = 1;; tries++) {
         const int r = commit->server

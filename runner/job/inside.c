@@ -1,4 +1,5 @@
 #include "job/inside.h"
+#include "job/control.h"
 #include "net/net.h"
 #include "ux/error.h"
 
@@ -20,26 +21,37 @@ int job_inside_add_savepoint(const struct job *job, struct ux_rpc_call *call)
 }
 
 /* What has been allowed since it was refused is left out. */
-int job_inside_explain(const struct job *job, struct ux_rpc_call *call)
+int job_inside_add_refusals(const struct job *job, uint64_t *seen, json_t *object)
 {
-    struct net *net = job->plan->net;
-    g_autoptr(GArray) closed = NULL;
-    json_t *refusals = json_array(), *ports = json_array();
+    g_autoptr(json_t) all = ux_server_list_refusals(job->server, seen);
+    json_t *refusals = json_array();
 
-    json_object_update_new(call->result,
-                           json_pack("{s:s, s:o, s:o}", "name", ux_server_name(job->server),
-                                     "refusals", refusals, "closed_ports", ports));
-    TRY(net_list_closed_ports(net, &closed));
-    EACH_OF (const unsigned, port, closed)
-        json_array_append_new(ports, json_integer(*port));
-
-    g_autoptr(json_t) all = ux_server_list_refusals(job->server);
+    json_object_set_new(object, "refusals", refusals);
     EACH_JSON (refusal, all) {
         const enum ux_event_kind kind = ux_event_find(ux_json_text(refusal, "action"));
+        const char *target = ux_json_text(refusal, "target");
+        const bool is_network = kind == UX_EVENT_LOOKUP || kind == UX_EVENT_CONNECT;
 
-        if ((kind != UX_EVENT_LOOKUP && kind != UX_EVENT_CONNECT) ||
-            !TRY(net_is_allowed(net, ux_json_text(refusal, "target"))))
-            json_array_append(refusals, refusal);
+        if (is_network && TRY(net_is_allowed(job->plan->net, target)))
+            continue;
+        json_object_set_new(
+            refusal, "may_ask",
+            json_boolean(is_network && job_control_check_connect(job, target) == 0));
+        json_array_append(refusals, refusal);
     }
     return 0;
+}
+
+int job_inside_explain(const struct job *job, struct ux_rpc_call *call)
+{
+    g_autoptr(GArray) closed = NULL;
+    json_t *ports = json_array();
+
+    json_object_update_new(
+        call->result,
+        json_pack("{s:s, s:o}", "name", ux_server_name(job->server), "closed_ports", ports));
+    TRY(net_list_closed_ports(job->plan->net, &closed));
+    EACH_OF (const unsigned, port, closed)
+        json_array_append_new(ports, json_integer(*port));
+    return job_inside_add_refusals(job, &(uint64_t){0}, call->result);
 }

@@ -9,3 +9,6 @@
 int job_inside_list_changes(const struct job *job, struct ux_rpc_call *call);
 int job_inside_add_savepoint(const struct job *job, struct ux_rpc_call *call);
 int job_inside_explain(const struct job *job, struct ux_rpc_call *call);
+
+/* Adds to OBJECT the `refusals` after the first *SEEN, which then counts all. */
+int job_inside_add_refusals(const struct job *job, uint64_t *seen, json_t *object);

@@ -2,11 +2,13 @@
 module = {
     'public': [],
     'sources': files(
+        'agent.c',
         'check.c',
         'commit.c',
         'control.c',
         'detachment.c',
         'exec.c',
+        'hook_files.c',
         'inside.c',
         'job.c',
         'leftovers.c',

@@ -6,6 +6,7 @@
 
 #include "environment/environment.h"
 #include "environment/scratch.h"
+#include "job/hook_files.h"
 #include "ux/error.h"
 #include "ux/mask.h"
 #include "ux/path.h"
@@ -65,6 +66,7 @@ int job_plan_begin(const struct ux_job_options *options, struct job_plan *plan)
     plan->exposed = g_ptr_array_new_null_terminated(8, NULL, true);
     plan->repositories = g_ptr_array_new_null_terminated(1, g_free, true);
     plan->binds = g_ptr_array_new_null_terminated(8, NULL, true);
+    plan->files = g_ptr_array_new_null_terminated(1, g_free, true);
     if (options->name)
         TRY(ux_transaction_check_name(options->name));
     TRY(choose_directories(options, plan));
@@ -101,6 +103,7 @@ void job_plan_clear(struct job_plan *plan)
 {
     g_clear_pointer(&plan->exposed, g_ptr_array_unref);
     g_clear_pointer(&plan->binds, g_ptr_array_unref);
+    g_clear_pointer(&plan->files, g_ptr_array_unref);
     g_clear_pointer(&plan->repositories, g_ptr_array_unref);
     g_strfreev(plan->environment);
     g_strfreev(plan->job_environment);
@@ -207,6 +210,8 @@ int job_plan_finish(struct job_plan *plan, const struct ux_job_options *options,
             g_ptr_array_add(plan->binds, (void *)path);
     }
     show_in_run(plan);
+    if (options->uxfs && !options->is_trial)
+        hook_files_add(plan, server);
     TRY(net_attach_policy(plan->net, ux_policy_destinations(plan->policy),
                           ux_server_audit(server)));
     plan->hosts = net_hosts(plan->net);
@@ -220,6 +225,7 @@ struct sandbox_plan job_plan_sandbox(const struct job_plan *plan,
         .committed = UX_STRV(plan->committed),
         .repositories = UX_STRV(plan->repositories),
         .hosts = plan->hosts,
+        .files = UX_STRV(plan->files),
         .sockets = net_sockets,
         .socket_count = NET_SOCKETS,
         .agent = options->net.ssh_agent,

@@ -15,6 +15,7 @@ struct job_plan {
     GVariant *policy_source;
     const struct ux_policy *policy; /* the server's */
     GPtrArray *exposed, *binds;
+    GPtrArray *files;        /* as in struct sandbox_plan */
     GPtrArray *repositories; /* what git needs to read, even in /tmp or /run */
     bool defers_units; /* the job changes the running system, so its systemctl calls are queued */
 };

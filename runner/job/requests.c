@@ -8,6 +8,7 @@
  * long as an install, during which the control socket must still be answered.
  */
 #include "job/requests.h"
+#include "job/agent.h"
 #include "job/control.h"
 #include "job/inside.h"
 #include "net/net.h"
@@ -53,6 +54,8 @@ struct requests {
     uint64_t revision;
     char *approver;      /* of a connection */
     GHashTable *refused; /* the set of the destinations that a person has said no to */
+
+    struct agent_told told;
 };
 
 /* Sets what the job is told on success. Takes MESSAGE. */
@@ -366,15 +369,19 @@ static int on_why(struct ux_rpc_call *call)
     return job_inside_explain(((struct requests *)call->context)->job, call);
 }
 
+static int on_hook(struct ux_rpc_call *call)
+{
+    struct requests *requests = call->context;
+
+    return agent_answer_hook(requests->job, &requests->told, call);
+}
+
 /* All that a job may ask of its supervisor. */
 static const struct ux_rpc_method methods[] = {
-    {"install", on_install},
-    {"restart", on_restart},
-    {"connect", on_connect},
-    {"changes", on_changes},
-    {"savepoint", on_savepoint},
-    {"why", on_why},
-    {0},
+    {"install", on_install},     {"restart", on_restart},
+    {"connect", on_connect},     {"changes", on_changes},
+    {"savepoint", on_savepoint}, {"why", on_why},
+    {"hook", on_hook},           {0},
 };
 
 int requests_new(struct job *job, struct questions *questions, struct terminal *terminal,
@@ -427,5 +434,6 @@ void requests_free(struct requests *requests)
                             ux_refuse(-ECANCELED, "the job ended first"), 0);
     ux_rpc_close(requests->service);
     g_hash_table_unref(requests->refused);
+    agent_told_clear(&requests->told);
     g_free(requests);
 }

@@ -89,6 +89,9 @@ int net_publish(struct net *net, const char *port);
  */
 int net_list_closed_ports(struct net *net, GArray **ret);
 
+/* Gives the destinations that a rule allows, as they are written in one. The caller frees them. */
+int net_list_allowed(struct net *net, GPtrArray **ret);
+
 /* Returns whether the options, the policy or net_allow() let the job reach DESTINATION unasked. */
 int net_is_allowed(struct net *net, const char *destination);
 

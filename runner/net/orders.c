@@ -17,6 +17,7 @@ struct order {
     int (*run)(struct net *net, struct order *order);
     const char *text;
     GArray *ports;
+    GPtrArray *destinations;
     int result;
     struct ux_error error;
     _Atomic bool is_done;
@@ -150,6 +151,24 @@ static int list_closed_ports(struct net *net, struct order *order)
     EACH_OF (const unsigned, port, net->closed_ports)
         if (!destinations_allow_name(net->rules, LOCALHOST, *port))
             g_array_append_val(order->ports, *port);
+    return 0;
+}
+
+static int list_allowed(struct net *net, struct order *order)
+{
+    order->destinations = ux_list_new();
+    EACH (const struct net_rule, rule, net->rules)
+        if (rule->ruling.verdict == UX_ALLOW)
+            g_ptr_array_add(order->destinations, destinations_format(rule));
+    return 0;
+}
+
+int net_list_allowed(struct net *net, GPtrArray **ret)
+{
+    struct order order = {list_allowed};
+
+    TRY(give(net, &order));
+    *ret = order.destinations;
     return 0;
 }
 

@@ -54,6 +54,8 @@ static int make_files(const struct sandbox_plan *plan, const char *resolver, int
         TRY_AS(SYS(symlink("uxfs", SANDBOX_BIN "/sudo")), "cannot make the job's sudo");
     if (resolver)
         TRY(make_file(resolver, "nameserver 127.0.0.53\n"));
+    for (const char *const *file = plan->files; file && *file; file += 2)
+        TRY(make_file(file[0], file[1]));
     if (plan->hosts) {
         TRY(make_file(HOSTS, plan->hosts));
         TRY_AS(cover("/etc/hosts", HOSTS), "cannot mount the job's /etc/hosts");

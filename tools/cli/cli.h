@@ -303,6 +303,7 @@ char *cli_revision_what(const struct ux_revision *revision); /* its kind, messag
 
 /* The commands, ending with NULL. The list is empty if cli_revision_what() has the only one. */
 const char *const *cli_revision_commands(const struct ux_revision *revision);
+const char *const *cli_revision_prompts(const struct ux_revision *revision); /* likewise */
 
 json_t *cli_json_revision(const struct ux_revision *revision); /* without its changes */
 

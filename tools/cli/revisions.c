@@ -13,6 +13,8 @@ static bool has_target(const struct ux_revision *revision)
     return revision->kind == UX_REVISION_UNDO || revision->kind == UX_REVISION_RESTORE;
 }
 
+static const char *const none[] = {NULL};
+
 static unsigned count_runs(const struct ux_revision *revision)
 {
     return g_strv_length((char **)revision->commands);
@@ -21,7 +23,8 @@ static unsigned count_runs(const struct ux_revision *revision)
 char *cli_revision_what(const struct ux_revision *revision)
 {
     const unsigned runs = count_runs(revision);
-    const char *words = *revision->message || runs == 0 ? revision->message : revision->commands[0];
+    const unsigned turns = g_strv_length((char **)revision->prompts);
+    const char *words = *revision->message ? revision->message : *revision->prompts ?: *revision->commands ?: "";
     GString *text = g_string_new(
         revision->kind == UX_REVISION_COMMIT ? "" : ux_revision_kind_names[revision->kind]);
 
@@ -29,7 +32,9 @@ char *cli_revision_what(const struct ux_revision *revision)
         g_string_append_printf(text, " r%" PRIu64, revision->target);
     if (*words)
         g_string_append_printf(text, "%s%s", text->len ? ": " : "", words);
-    if (!*revision->message && runs > 1)
+    if (!*revision->message && turns > 1)
+        g_string_append_printf(text, " (and %u more turn%s)", turns - 1, cli_plural(turns - 1));
+    else if (!*revision->message && turns == 0 && runs > 1)
         g_string_append_printf(text, " (and %u more run%s)", runs - 1, cli_plural(runs - 1));
     if (text->len == 0)
         g_string_append_printf(text, "transaction %s", revision->transaction);
@@ -38,8 +43,14 @@ char *cli_revision_what(const struct ux_revision *revision)
 
 const char *const *cli_revision_commands(const struct ux_revision *revision)
 {
-    static const char *const none[] = {NULL};
-    return *revision->message || count_runs(revision) > 1 ? revision->commands : none;
+    return *revision->message || *revision->prompts || count_runs(revision) > 1 ? revision->commands
+                                                                                : none;
+}
+
+const char *const *cli_revision_prompts(const struct ux_revision *revision)
+{
+    return *revision->message || (*revision->prompts && revision->prompts[1]) ? revision->prompts
+                                                                              : none;
 }
 
 json_t *cli_json_revision(const struct ux_revision *revision)
@@ -61,7 +72,8 @@ json_t *cli_json_revision(const struct ux_revision *revision)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         ux_json_set_bytes(object, texts[i][0], *texts[i][1] ? texts[i][1] : NULL);
     json_object_set_new(object, "runs", ux_json_list(revision->commands, "command"));
-    json_object_set_new(object, "git", ux_json_git(revision->git));
+    json_object_set_new(object, "prompts", ux_json_strings(revision->prompts));
+    json_object_set_new(object, "git", ux_json_strings(revision->git));
     return object;
 }
 

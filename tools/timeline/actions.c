@@ -214,7 +214,9 @@ void actions_restore(struct browser *browser)
 
 void actions_undo(struct browser *browser)
 {
-    if (browser_selected(browser).revision == UX_REVISION_NOW)
+    if (browser_selected(browser).savepoint)
+        live_rewind(browser);
+    else if (browser_selected(browser).revision == UX_REVISION_NOW)
         browser_say(browser, "these edits are no revision; r puts them back");
     else if (is_on_revision(browser))
         reverse(browser, (struct ux_reversal){true, browser_selected(browser).revision}, NULL);
@@ -248,33 +250,29 @@ static int check_no_commands(struct ux_workspace *workspace, const char *name, b
                      approves ? "approve" : "commit", name);
 }
 
-/* Commits the selected transaction: all of it, or with PATHS a part, which is called PART. */
-static void commit(struct browser *browser, const char *approver, const char *const *paths,
-                   const char *part)
+/*
+ * Commits the transaction NAME. With a TURN, that is only up to the end of the turn at that label.
+ * The turn's successor is looked up last, since the agent may have begun it during the question.
+ */
+static void commit(struct browser *browser, const char *name, struct ux_commit_options options,
+                   const char *turn, const char *question)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
-    g_autofree char *name = take_transaction(browser), *digest = g_strdup(browser->detail.digest);
-    struct ux_commit_options options = {
-        .approver = *digest ? approver : NULL, .digest = *digest ? digest : NULL, .paths = paths};
-
-    if (!name)
-        return;
-
-    g_autofree char *title = g_strconcat(approver ? "approve " : "commit ", name, NULL);
-    g_autofree char *question =
-        part ? g_strdup_printf("Commit %s of %s?", part, name)
-             : g_strdup_printf("%s %s?", approver ? "Approve and commit" : "Commit", name);
+    g_autofree char *title = g_strconcat(options.approver ? "approve " : "commit ", name, NULL);
     struct steps steps = {browser, title, "commit"};
+    OWNED(ux_transaction) transaction = NULL;
+
     if (!ask(browser, question))
         return;
     files_release(browser);
 
-    OWNED(ux_transaction) transaction = NULL;
     int r = steps_prepare(&steps, name);
     if (r == 0)
-        r = check_no_commands(browser->workspace, name, approver, &transaction);
+        r = check_no_commands(browser->workspace, name, options.approver, &transaction);
     if (r == 0 && *transaction->requirements.message)
         options.message = transaction->requirements.message;
+    if (r == 0 && turn)
+        options.savepoint = browser_next_turn(transaction, turn);
     steps_set(&steps, STEP_APPLY, CLI_YELLOW, "running");
 
     struct ux_commit request = {browser->workspace, name, &options, steps.postcommit,
@@ -282,9 +280,66 @@ static void commit(struct browser *browser, const char *approver, const char *co
     steps_finish(&steps, r ?: ux_commit_run(&request, &result), &result);
 }
 
+/* Commits the selected transaction: all of it, or with PATHS a part, which is called PART. */
+static void commit_transaction(struct browser *browser, const char *approver,
+                               const char *const *paths, const char *part)
+{
+    g_autofree char *name = take_transaction(browser), *digest = g_strdup(browser->detail.digest);
+    const struct ux_commit_options options = {
+        .approver = *digest ? approver : NULL, .digest = *digest ? digest : NULL, .paths = paths};
+
+    if (!name)
+        return;
+
+    g_autofree char *question =
+        part ? g_strdup_printf("Commit %s of %s?", part, name)
+             : g_strdup_printf("%s %s?", approver ? "Approve and commit" : "Commit", name);
+    commit(browser, name, options, NULL, question);
+}
+
+/* An approval is for the reasons that it shows first, which may be of earlier turns too. */
+static void commit_up_to(struct browser *browser, const char *approver)
+{
+    AUTO(ux_commit_result_clear) struct ux_commit_result foreseen = {0};
+    const struct entry entry = browser_selected(browser);
+    const bool is_turn = entry.savepoint->turn;
+    g_autofree char *name = g_strdup(entry.transaction->name),
+                    *label = g_strdup(entry.savepoint->label);
+    struct ux_commit_options options = {
+        .savepoint = is_turn ? browser_next_turn(entry.transaction, label) : label};
+    struct ux_changes *changes = NULL;
+
+    if (approver &&
+        ux_transaction_preview(browser->workspace, name, &options, &foreseen, &changes) < 0) {
+        browser_say_error(browser);
+        return;
+    }
+    g_clear_pointer(&changes, ux_changes_free);
+    if (ux_review_objects(&foreseen.review)) {
+        options.approver = approver;
+        options.digest = foreseen.review.digest;
+        detail_show_review(browser, &foreseen.review);
+    }
+
+    const char *verb = options.approver ? "Approve and commit" : "Commit";
+    g_autofree char *question = is_turn
+                                    ? g_strdup_printf("%s %s up to and including turn %.*s?", verb,
+                                                      name, (int)strcspn(label, ":"), label)
+                                    : g_strdup_printf("%s %s as it was at %s?", verb, name, label);
+    commit(browser, name, options, is_turn ? label : NULL, question);
+}
+
+static void commit_selection(struct browser *browser, const char *approver)
+{
+    if (browser_selected(browser).savepoint)
+        commit_up_to(browser, approver);
+    else
+        commit_transaction(browser, approver, NULL, NULL);
+}
+
 void actions_commit(struct browser *browser)
 {
-    commit(browser, NULL, NULL, NULL);
+    commit_selection(browser, NULL);
 }
 
 void actions_accept_file(struct browser *browser)
@@ -301,13 +356,13 @@ void actions_accept_file(struct browser *browser)
                     *origin =
                         row->change->from ? g_canonicalize_filename(row->change->from, top) : NULL;
 
-    commit(browser, NULL, (const char *const[]){path, origin, NULL}, file);
+    commit_transaction(browser, NULL, (const char *const[]){path, origin, NULL}, file);
 }
 
 void actions_approve(struct browser *browser)
 {
     g_autofree char *person = ux_audit_person();
-    commit(browser, person, NULL, NULL);
+    commit_selection(browser, person);
 }
 
 void actions_drop(struct browser *browser)

@@ -104,8 +104,8 @@ static int64_t find(const struct browser *browser, struct entry entry)
 
         if (each.transaction && each.transaction->trash.id == id &&
             strcmp(each.transaction->name, entry.transaction->name) == 0 &&
-            g_strcmp0(each.savepoint ? *each.savepoint : NULL,
-                      entry.savepoint ? *entry.savepoint : NULL) == 0)
+            g_strcmp0(each.savepoint ? each.savepoint->label : NULL,
+                      entry.savepoint ? entry.savepoint->label : NULL) == 0)
             return (int64_t)row;
     }
     if (entry.transaction || !browser->last)
@@ -129,13 +129,28 @@ static void list_open(struct browser *browser)
     json_object_clear(browser->jobs);
     EACH (const struct ux_transaction, each, browser->transactions) {
         g_array_append_vals(browser->open, &(struct entry){each}, 1);
-        for (unsigned i = g_strv_length(each->savepoints); i-- > 0;)
-            g_array_append_vals(browser->open,
-                                &(struct entry){each, .savepoint = &each->savepoints[i]}, 1);
+        for (unsigned i = each->savepoints->len; i-- > 0;)
+            g_array_append_vals(
+                browser->open,
+                &(struct entry){each, .savepoint =
+                                          &g_array_index(each->savepoints, struct ux_savepoint, i)},
+                1);
         if (strcmp(each->state, "running") == 0)
             json_object_set_new(browser->jobs, each->name,
                                 ux_transaction_describe_job(browser->workspace, each->name));
     }
+}
+
+const char *browser_next_turn(const struct ux_transaction *transaction, const char *label)
+{
+    bool is_after = false;
+
+    EACH_OF (const struct ux_savepoint, each, transaction->savepoints) {
+        if (is_after && each->turn)
+            return each->label;
+        is_after |= strcmp(each->label, label) == 0;
+    }
+    return NULL;
 }
 
 const json_t *browser_question(const struct browser *browser,
@@ -178,18 +193,26 @@ char *browser_name_revision(uint64_t revision)
     return revision == UX_REVISION_NOW ? g_strdup("now") : g_strdup_printf("r%" PRIu64, revision);
 }
 
+static struct line *savepoint_line(const struct ux_savepoint *savepoint)
+{
+    g_autoptr(GDateTime) when = g_date_time_new_from_unix_local(savepoint->time);
+    g_autofree char *time = g_date_time_format(when, savepoint->time ? "%T" : "");
+
+    if (savepoint->turn == UX_TURN_ACCEPTED)
+        return line_new(CLI_GREEN, "   [accepted] turn %s  %s", savepoint->label, time);
+    if (savepoint->turn == UX_TURN_TAKEN_BACK)
+        return line_new(CLI_CYAN, "   [taken back] turn %s  %s", savepoint->label, time);
+    return line_new(CLI_PLAIN, "   %s %s  %s", savepoint->turn ? "turn" : "savepoint",
+                    savepoint->label, time);
+}
+
 static struct line *open_line(const struct browser *browser, struct entry entry)
 {
     const struct ux_transaction *open = entry.transaction;
     const bool is_asking = browser_question(browser, open);
 
-    if (entry.savepoint) {
-        g_autoptr(GDateTime) when = g_date_time_new_from_unix_local(
-            open->savepoint_times[entry.savepoint - open->savepoints]);
-        g_autofree char *time = g_date_time_format(when, g_date_time_to_unix(when) ? "%T" : "");
-
-        return line_new(CLI_PLAIN, "   savepoint %s  %s", *entry.savepoint, time);
-    }
+    if (entry.savepoint)
+        return savepoint_line(entry.savepoint);
     return line_new(is_asking || strcmp(open->state, "refused") == 0 ? CLI_RED : CLI_YELLOW,
                     " %s [%s%s%s%s] %s", open->name, open->state, is_asking ? ", asking" : "",
                     *open->parent ? ", fork of " : "", open->parent,
@@ -242,6 +265,9 @@ bool browser_entry_matches(const struct browser *browser, size_t row)
             line_contains(change.from ?: "", browser->needle))
             return true;
     }
+    for (const char **prompt = revision->prompts; *prompt; prompt++)
+        if (line_contains(*prompt, browser->needle))
+            return true;
     for (const char **command = revision->commands; *command; command++)
         if (line_contains(*command, browser->needle))
             return true;

@@ -26,7 +26,7 @@ struct pane {
 struct entry {
     const struct ux_transaction *transaction; /* valid until the history is next read */
     uint64_t revision;
-    char *const *savepoint; /* among the transaction's, or NULL */
+    const struct ux_savepoint *savepoint; /* among the transaction's, or NULL */
 };
 
 /* Text that is safe to draw. */
@@ -85,6 +85,9 @@ struct line *browser_entry_line(const struct browser *browser, size_t row); /* f
 bool browser_entry_matches(const struct browser *browser, size_t row); /* the search's needle */
 char *browser_name_revision(uint64_t revision); /* "r3" or "now", for g_free() */
 
+/* The label of the savepoint at which the turn after the one at LABEL starts, or NULL. */
+const char *browser_next_turn(const struct ux_transaction *transaction, const char *label);
+
 /* The oldest question that the job in TRANSACTION waits to have answered, or NULL. */
 const json_t *browser_question(const struct browser *browser,
                                const struct ux_transaction *transaction);
@@ -108,6 +111,7 @@ struct preview {
  */
 int detail_preview(struct browser *browser, struct ux_reversal reversal, const char *title,
                    struct preview *ret);
+void detail_show_review(struct browser *browser, const struct ux_review *review);
 void detail_show_conflicts(struct browser *browser, const struct ux_commit_result *result);
 
 /* files.c */

@@ -69,9 +69,18 @@ static int load_savepoint(struct browser *browser, struct entry entry)
 {
     struct detail *detail = &browser->detail;
 
-    detail->title = g_strdup_printf("%s@%s..", entry.transaction->name, *entry.savepoint);
-    line_add(detail->notes, CLI_BOLD, "What %s has changed since the savepoint %s",
-             entry.transaction->name, *entry.savepoint);
+    const char *name = entry.transaction->name, *label = entry.savepoint->label;
+
+    if (entry.savepoint->turn) {
+        detail->title = g_strdup_printf("turn %.*s", (int)strcspn(label, ":"), label);
+        line_add(detail->notes, CLI_BOLD, "What the agent changed in %s of %s", detail->title,
+                 name);
+        note(detail, CLI_PLAIN, "prompt: ", entry.savepoint->prompt);
+    } else {
+        detail->title = g_strdup_printf("%s@%s..", name, label);
+        line_add(detail->notes, CLI_BOLD, "What %s has changed since the savepoint %s", name,
+                 label);
+    }
     detail->is_committed = true;
     TRY(files_read(browser, entry.transaction));
     return files_list(browser);
@@ -134,6 +143,8 @@ static int load_revision(struct browser *browser, uint64_t number, GPtrArray *mi
     note(detail, CLI_PLAIN, "", what);
     for (const char *const *command = cli_revision_commands(revision); *command; command++)
         note(detail, CLI_PLAIN, "command: ", *command);
+    for (const char *const *prompt = cli_revision_prompts(revision); *prompt; prompt++)
+        note(detail, CLI_PLAIN, "prompt: ", *prompt);
     note(detail, CLI_PLAIN, "approved by ", revision->approver);
     for (const char **line = revision->git; *line; line++)
         ux_commit_result_add_git(&detail->outlook, *line);
@@ -298,6 +309,15 @@ void detail_refresh(struct browser *browser)
     detail_load(browser);
     browser->panes[DIFF].cursor = MIN(line, MAX(detail->diff->len, 1) - 1);
     files_release(browser);
+}
+
+void detail_show_review(struct browser *browser, const struct ux_review *review)
+{
+    note_reasons(&browser->detail, review->violations, "violation");
+    note_reasons(&browser->detail, review->holds, "needs approval");
+    browser->detail.has_diff = false;
+    browser->panes[FILES].cursor = 0;
+    detail_load(browser);
 }
 
 void detail_show_conflicts(struct browser *browser, const struct ux_commit_result *result)

@@ -48,12 +48,14 @@ const struct cli_row *files_selected(const struct browser *browser)
 int files_read(struct browser *browser, const struct ux_transaction *transaction)
 {
     struct ux_changes **changes = &browser->detail.changes;
-    char *const *savepoint = browser_selected(browser).savepoint;
+    const struct ux_savepoint *savepoint = browser_selected(browser).savepoint;
+    const char *end =
+        savepoint && savepoint->turn ? browser_next_turn(transaction, savepoint->label) : NULL;
 
     if (savepoint)
         return ux_history_compare(browser->workspace,
-                                  &(struct ux_state){transaction->name, *savepoint},
-                                  &(struct ux_state){transaction->name}, changes);
+                                  &(struct ux_state){transaction->name, savepoint->label},
+                                  &(struct ux_state){transaction->name, end}, changes);
 
     return transaction->trash.id
                ? ux_trash_changes(browser->workspace, transaction->trash.id, changes)

@@ -42,16 +42,27 @@ void live_refuse(struct browser *browser)
 void live_rewind(struct browser *browser)
 {
     const struct entry entry = browser_selected(browser);
-    const char *name = entry.transaction->name, *label = *entry.savepoint;
+    const char *name = entry.transaction->name, *label = entry.savepoint->label;
+    const bool is_turn = entry.savepoint->turn;
     g_autofree char *question =
-        g_strdup_printf("Rewind %s to %s? The trash keeps what came after.", name, label);
+        is_turn ? g_strdup_printf(
+                      "Take back turn %.*s%s? The trash keeps it.", (int)strcspn(label, ":"), label,
+                      browser_next_turn(entry.transaction, label) ? " and all later ones" : "")
+                : g_strdup_printf("Rewind %s to %s? The trash keeps what came after.", name, label);
     uint64_t dropped = 0;
+
+    if (entry.savepoint->turn == UX_TURN_ACCEPTED) {
+        browser_say(browser, "that turn is committed; u on its revision undoes it");
+        return;
+    }
 
     if (!input_confirm(browser, question))
         return;
     files_release(browser);
     if (ux_transaction_rewind(browser->workspace, name, label, &dropped) < 0)
         browser_say_error(browser);
+    else if (is_turn)
+        browser_say(browser, "took back turn %s; the agent will be told", label);
     else
         browser_say(browser, "rewound %s to %s", name, label);
     browser_read_history(browser);

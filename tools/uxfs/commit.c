@@ -71,8 +71,12 @@ static int act(struct commit_flags flags, const struct given *given,
         return ux_remedy(ux_refuse(UX_USAGE, "--dry-run changes nothing, and so cannot take %s",
                                    given->destination ? "an answer" : "--mount or --scratch"),
                          "leave out one or the other");
-    TRY(subject_find(command->operands[0], &subject));
-    if (approver && !flags.commit.digest && !flags.is_dry &&
+    TRY(subject_find_at(command->operands[0], &subject, &flags.commit.savepoint));
+    if (flags.commit.savepoint && (*command->rest || flags.commit.branch))
+        return ux_remedy(ux_refuse(UX_USAGE, "a savepoint commits whole, and to the checkout"),
+                         "`uxfs fork %s` makes a transaction of it, which takes paths and --branch",
+                         command->operands[0]);
+    if (approver && !flags.commit.savepoint && !flags.commit.digest && !flags.is_dry &&
         subject_is_asked(&subject, given->destination))
         return subject_answer(&subject, &(struct ux_answer){true, approver, given->destination});
     TRY(widen(&subject, given));
@@ -126,8 +130,9 @@ static int run(struct cli_command command, const char *approver, int argc, char 
 int uxfs_commit(int argc, char **argv)
 {
     const struct cli_command command = {
-        "uxfs commit", "[TXN] [OPTIONS] [-- PATH...]",
-        "Apply a transaction's changes to the workspace, all or none; or only those at PATH.\n"
+        "uxfs commit", "[TXN[@LABEL]] [OPTIONS] [-- PATH...]",
+        "Apply a transaction's changes to the workspace, all or none; or only those at PATH, or\n"
+        "those from before the savepoint LABEL.\n"
         "A mounted view or a running job goes on. The transaction is kept if it is refused\n"
         "(status 120), has a conflict (121) or needs approval (122).",
         .optional = 1, .rest_is = CLI_PATHS};
@@ -140,7 +145,7 @@ int uxfs_approve(int argc, char **argv)
     g_autofree char *person = ux_audit_person();
 
     const struct cli_command command = {
-        "uxfs approve", "[TXN] [--digest SHA256] [OPTIONS]",
+        "uxfs approve", "[TXN[@LABEL]] [--digest SHA256] [OPTIONS]",
         "Commit a transaction that is waiting or refused, if its changes are still those that\n"
         "were last shown. Or say yes to what its running job is asking.",
         .optional = 1, .rest_is = CLI_PATHS};

@@ -6,7 +6,7 @@
 
 int uxfs_fork(int argc, char **argv)
 {
-    const char *fork = NULL;
+    const char *fork = NULL, *label;
     const struct cli_option options[] = {
         {"name", 0, "NEW", "The new transaction's name", .text = &fork}, {0}};
     struct cli_command command = {
@@ -22,9 +22,7 @@ int uxfs_fork(int argc, char **argv)
     if (!fork)
         return ux_remedy(ux_refuse(UX_USAGE, "--name is missing"), "try `uxfs fork --name plan-b`");
 
-    g_auto(GStrv) parts = g_strsplit(command.operands[0] ?: "", "@", 2);
-    const char *label = *parts ? parts[1] : NULL;
-    TRY(subject_find(*parts && **parts ? *parts : NULL, &subject));
+    TRY(subject_find_at(command.operands[0], &subject, &label));
     TRY(ux_transaction_fork(subject.workspace, subject.transaction->name, label, fork));
     cli_say("%s is a fork of %s%s%s", fork, subject.transaction->name, label ? "@" : "",
             label ?: "");

@@ -165,21 +165,25 @@ static int savepoint(int argc, char **argv)
     return 0;
 }
 
-static void print_refusal(const json_t *refusal, const char *name)
+void inside_describe_refusal(GString *text, const json_t *refusal, const char *name)
 {
     const char *action = ux_json_text(refusal, "action");
-    const enum ux_event_kind kind = ux_event_find(action);
+    const bool holds = json_is_true(json_object_get(refusal, "violation")) ||
+                       json_is_true(json_object_get(refusal, "holds"));
     g_autofree char *target = ux_text_escape(ux_json_text(refusal, "target")),
                     *reason = ux_text_escape(ux_json_text(refusal, "reason"));
+    g_autoptr(GString) word = g_string_new(NULL);
 
-    printf("refused %s %s: %s%s\n", action, target, reason,
-           json_is_true(json_object_get(refusal, "violation")) ? " (this holds the commit)" : "");
-    if (kind == UX_EVENT_LOOKUP || kind == UX_EVENT_CONNECT)
-        printf("    to ask the user: uxfs request connect %s\n", target);
-    else if (kind == UX_EVENT_READ)
-        printf("    the user can show it: uxfs allow %s read %s\n", name, target);
+    ux_text_add_word(word, target);
+    g_string_append_printf(text, "refused %s %s: %s%s\n", action, target, reason,
+                           holds ? " (this holds the commit)" : "");
+    if (json_is_true(json_object_get(refusal, "may_ask")))
+        g_string_append_printf(text, "    to ask the user: uxfs request connect %s\n", word->str);
+    else if (ux_event_find(action) == UX_EVENT_READ)
+        g_string_append_printf(text, "    the user can show it: uxfs allow %s read %s\n", name,
+                               word->str);
     else
-        printf("    this takes a rule in the job's policy, and a new run\n");
+        g_string_append(text, "    this takes a rule in the job's policy, and a new run\n");
 }
 
 int uxfs_why(int argc, char **argv)
@@ -202,8 +206,10 @@ int uxfs_why(int argc, char **argv)
     const char *name = ux_json_text(answer, "name");
     const json_t *refusals = json_object_get(answer, "refusals"),
                  *ports = json_object_get(answer, "closed_ports");
+    g_autoptr(GString) text = g_string_new(NULL);
     EACH_JSON (refusal, refusals)
-        print_refusal(refusal, name);
+        inside_describe_refusal(text, refusal, name);
+    fputs(text->str, stdout);
     EACH_JSON (port, ports)
         printf("nothing answered on localhost:%lld, which is the job's own and not the host's\n    "
                "to ask the user for the host's: uxfs request connect localhost:%lld\n",

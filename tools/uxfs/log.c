@@ -34,6 +34,8 @@ static void print_heading(const struct ux_revision *revision)
     print_field("", what);
     for (const char *const *command = cli_revision_commands(revision); *command; command++)
         print_field("command: ", *command);
+    for (const char *const *prompt = cli_revision_prompts(revision); *prompt; prompt++)
+        print_field("prompt: ", *prompt);
     print_field("approved by ", revision->approver);
 }
 

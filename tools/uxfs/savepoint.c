@@ -3,15 +3,15 @@
 
 static int list(const struct ux_transaction *transaction, bool json)
 {
-    static const struct table_column columns[] = {{"MADE", "made"}, {"LABEL", "label"}, {0}};
+    static const struct table_column columns[] = {
+        {"MADE", "made"}, {"LABEL", "label"}, {"TURN", "turn"}, {0}};
     g_autoptr(json_t) array = json_array();
 
-    for (size_t i = 0; transaction->savepoints[i]; i++) {
-        const int64_t time = transaction->savepoint_times[i];
-
-        json_array_append_new(array, json_pack("{s:s, s:o?}", "label", transaction->savepoints[i],
-                                               "made", time ? cli_json_time(time) : NULL));
-    }
+    EACH_OF (const struct ux_savepoint, each, transaction->savepoints)
+        json_array_append_new(array,
+                              json_pack("{s:s, s:o?, s:s?, s:s?}", "label", each->label, "made",
+                                        each->time ? cli_json_time(each->time) : NULL, "turn",
+                                        ux_turn_names[each->turn], "prompt", each->prompt));
     return json ? cli_json_print(stdout, array) : table_print(array, columns);
 }
 

@@ -19,7 +19,7 @@ static int print_json(const struct subject *subject, const struct cli_listing *l
     json_object_set_new(object, "changes", listing ? cli_json_listing(listing) : json_array());
     json_object_set_new(object, "conflicts",
                         is_foreseen ? ux_json_conflicts(outlook) : json_null());
-    json_object_set_new(object, "git", ux_json_git(cli_git_lines(outlook)));
+    json_object_set_new(object, "git", ux_json_strings(cli_git_lines(outlook)));
     ux_json_add_review(object, &outlook->review);
     TRY(ux_source_list(subject->workspace, &sources));
     json_object_set_new(object, "sources", sources);
@@ -34,6 +34,22 @@ static void print_raw(const struct ux_change *change)
         printf("%s%c", change->from, '\0');
 }
 
+static void say_savepoints(GArray *savepoints)
+{
+    g_autoptr(GString) labels = g_string_new(NULL);
+    unsigned turns = 0;
+
+    EACH_OF (const struct ux_savepoint, each, savepoints) {
+        turns += each->turn != UX_NO_TURN;
+        if (!each->turn)
+            g_string_append_printf(labels, "%s%s", labels->len ? ", " : "", each->label);
+    }
+    if (labels->len > 0)
+        cli_say("savepoints: %s", labels->str);
+    if (turns > 0)
+        cli_say("%u turn%s, which `uxfs savepoint --list` shows", turns, cli_plural(turns));
+}
+
 static void say_heading(const struct subject *subject, unsigned count)
 {
     const struct ux_transaction *transaction = subject->transaction;
@@ -45,10 +61,7 @@ static void say_heading(const struct subject *subject, unsigned count)
         cli_say("there is no snapshot because %s", transaction->why_live);
     for (char **extra = transaction->extras; *extra; extra++)
         cli_say("%s commits with it", *extra);
-    if (*transaction->savepoints) {
-        g_autofree char *labels = g_strjoinv(", ", transaction->savepoints);
-        cli_say("savepoints: %s", labels);
-    }
+    say_savepoints(transaction->savepoints);
     EACH (const struct ux_host_action, action, transaction->host_actions) {
         g_autofree char *line = cli_host_action(action);
         cli_say("%s", line);

@@ -76,8 +76,8 @@ json_t *subject_json(const struct ux_workspace *workspace, const struct ux_trans
                   *transaction->why_live ? transaction->why_live : NULL, "bytes",
                   (json_int_t)transaction->bytes, "savepoints", labels, "requests", requests);
 
-    for (char **label = transaction->savepoints; *label; label++)
-        json_array_append_new(labels, json_string(*label));
+    EACH_OF (const struct ux_savepoint, savepoint, transaction->savepoints)
+        json_array_append_new(labels, json_string(savepoint->label));
     EACH (const struct ux_host_action, action, transaction->host_actions)
         json_array_append_new(
             requests, json_pack("{s:s, s:s}", "action", action->verb, "target", action->target));
@@ -97,6 +97,15 @@ json_t *subject_json(const struct ux_workspace *workspace, const struct ux_trans
     ux_json_set_bytes(object, "command", *transaction->command ? transaction->command : NULL);
     ux_json_set_bytes(object, "agent", *transaction->agent ? transaction->agent : NULL);
     return object;
+}
+
+int subject_find_at(const char *word, struct subject *ret, const char **label)
+{
+    const char *at = word ? strchr(word, '@') : NULL;
+    g_autofree char *name = at ? g_strndup(word, at - word) : g_strdup(word);
+
+    *label = at ? at + 1 : NULL;
+    return subject_find(name && *name ? name : NULL, ret);
 }
 
 bool subject_is_asked(const struct subject *subject, const char *destination)

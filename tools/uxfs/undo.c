@@ -81,7 +81,7 @@ static int preview(const struct subject *subject, const struct ux_reversal *reve
         g_autoptr(json_t) object =
             json_pack("{s:I, s:o, s:o, s:o}", "target", (json_int_t)reversal->revision, "changes",
                       cli_json_listing(&listing), "conflicts", ux_json_conflicts(&result), "git",
-                      ux_json_git(cli_git_lines(&result)));
+                      ux_json_strings(cli_git_lines(&result)));
         TRY(cli_json_print(stdout, object));
     }
     return is_blocked ? UX_STATUS_CONFLICT : 0;

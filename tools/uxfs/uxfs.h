@@ -15,6 +15,9 @@ struct subject {
 /* Opens the workspace here, and has ux_transaction_choose() find NAME, which may be NULL. */
 int subject_find(const char *name, struct subject *ret);
 
+/* The same for a WORD that may be NULL or TXN@LABEL. *LABEL points into it, or is NULL. */
+int subject_find_at(const char *word, struct subject *ret, const char **label);
+
 /* Opens the workspace that uxrun would choose in the current directory. */
 int subject_open_around(struct subject *ret);
 
@@ -114,6 +117,9 @@ int logs_parse_time(const char *option, const char *text, char **ret);
 
 /* inside.c: in a job, takes the place of cli_run_subcommand(). */
 int inside_run(struct cli_command *command);
+
+/* Appends two lines about a REFUSAL in the transaction NAME: what it was, and how to ask for it. */
+void inside_describe_refusal(GString *text, const json_t *refusal, const char *name);
 
 /* jobs.c. TRANSACTION is from subject_json(). These say what its job asks, and print what it runs.
  */

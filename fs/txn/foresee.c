@@ -1,0 +1,72 @@
+/* What would stop a commit, found without contacting a remote. */
+#include "diff/derived.h"
+#include "persist/persist.h"
+#include "publish/publish.h"
+#include "txn/approval.h"
+#include "txn/commit.h"
+
+int txn_foresee_conflicts(const struct txn *txn, const struct image *image,
+                          const struct ux_commit_options *options, struct ux_commit_result *result)
+{
+    g_autoptr(GPtrArray) remotes = NULL;
+    OWNED(image) copy = NULL;
+    OWNED(record) now = NULL;
+
+    if (!image->root)
+        return 0;
+    TRY(image_load_again(image, false, &copy)); /* since settling conflicts alters it */
+    TRY(publish_take_out(copy, &remotes));
+
+    OWNED(prefetch) prefetch = prefetch_new(txn->store->path, NULL);
+    STORE_LOCK(txn->store);
+    TRY(record_get(txn->store, txn->record->name, &now));
+    /* If the view was committed since it was read, its changes would conflict with themselves. */
+    if (txn_is_served(txn->record) &&
+        (!now || now->stage != txn->record->stage || now->confirmed != txn->record->confirmed))
+        return 0;
+
+    const struct commit_request request = txn_commit_request(txn, copy, options);
+    prefetch_go_offline(prefetch);
+    const int r = commit_find_conflicts(&request, result);
+    prefetch_go_online();
+    return r < 0 ? r : (int)remotes->len;
+}
+
+/* The places whose contents seldom stop a commit, and that may have very many files. */
+struct bulk {
+    GPtrArray *tops;    /* that commit */
+    GPtrArray *scratch; /* that nothing in holds a commit */
+};
+
+static bool is_bulk(const void *context, const char *path)
+{
+    const struct bulk *bulk = context;
+
+    EACH (const char, top, bulk->tops) {
+        const char *inside = ux_path_below(path, top);
+
+        EACH_PIECE (name, inside ?: "", "/")
+            if (derived_is_build_directory(name))
+                return true;
+        if (ux_path_overlaps(path, top))
+            return false;
+    }
+    return ux_path_within_any(path, UX_STRV(bulk->scratch));
+}
+
+int txn_foresee_obstacles(struct txn *txn, uint32_t generation, struct ux_commit_result *result)
+{
+    g_autoptr(GPtrArray) tops = txn_list_tops(txn), persistent = persist_paths(txn->record),
+                         scratch = g_ptr_array_new_null_terminated(4, NULL, true);
+    const struct image_filter filter = {is_bulk, &(struct bulk){tops, scratch}};
+    OWNED(reading) reading = reading_new(txn, false);
+    OWNED(ux_changes) changes = NULL;
+
+    g_ptr_array_extend(scratch, persistent, NULL, NULL);
+    g_ptr_array_add(scratch, "/tmp");
+    TRY(txn_open_base(txn, NULL, &reading->base));
+    TRY(image_load_some(txn->stage, generation, reading->base, false, &filter, &reading->image));
+    TRY(txn_foresee_conflicts(txn, reading->image, &(struct ux_commit_options){0}, result));
+    TRY(diff_list(reading->image, &changes));
+    return approval_foresee(txn, changes, &result->review);
+}

@@ -1,0 +1,196 @@
+# shellcheck shell=bash
+# An agent's hooks and turns: with the real Claude Code and Codex, and with events sent by hand.
+# shellcheck source=tests/support/agents.sh
+. "$TESTS"/support/agents.sh
+# shellcheck source=tests/support/live.sh
+. "$TESTS"/support/live.sh
+# shellcheck source=tests/support/terminal.sh
+. "$TESTS"/support/terminal.sh
+
+# hook EVENT [FIELDS]: sends the event to the job t, and prints the reply.
+hook() { uxfs exec t -- uxfs hook <<<"{\"hook_event_name\": \"$1\"${2:+, $2}}"; }
+context() { field .hookSpecificOutput.additionalContext hook "$@"; }
+
+# turn PROMPT SCRIPT
+turn() {
+    hook UserPromptSubmit "\"prompt\": \"$1\"" >"$T"/told
+    inside "$2"
+    hook Stop >/dev/null
+}
+
+# The latest request to the model has a string that matches.
+model_was_told() { tail -n 1 /mnt/notes/requests | jq -r '.. | strings' | grep -cE -e "$1" >/dev/null; }
+
+# ask_claude PROMPT ANSWER: one turn of the session that reads from descriptor 7.
+ask_claude() {
+    jq -cn --arg prompt "$1" '{type: "user", message: {role: "user", content: $prompt}}' >&7
+    eventually "grep '\"type\":\"result\"' $T/out | grep -q '$2'"
+}
+
+# @test on ext4 user
+claude_sees_an_ignored_directory_again_once_the_user_takes_the_turn_back() {
+    as_root serve_models
+    git init -q
+    echo cache >.gitignore
+    mkdir cache && echo precious >cache/data
+    cat >/mnt/notes/script <<'END'
+$ echo one >notes
+First.
+$ echo two >>notes; curl -s https://far.test; exit 3
+Second.
+Second, but held.
+$ rm -r cache && echo three >>notes
+Third.
+$ cat cache/data notes | xargs echo found
+Fourth.
+END
+    mkfifo "$T"/in
+    ANTHROPIC_API_KEY=dummy-key uxrun --name t --profile claude --env ANTHROPIC_API_KEY claude -p --verbose \
+        --input-format stream-json --output-format stream-json --dangerously-skip-permissions \
+        <"$T"/in >"$T"/out &
+    exec 7>"$T"/in
+    ask_claude 'Start the notes' First
+    model_was_told 'staged in the transaction t'
+    model_was_told 'closed, apart from: .*api.anthropic.com:443'
+    ask_claude 'Add to them' 'but held'
+    model_was_told 'to ask the user: uxfs request connect far.test'
+    model_was_told 'needs approval: lookup far.test'
+    uxfs allow t connect far.test
+    ask_claude 'Tidy up' Third
+    exits 1 uxfs exec t -- test -e cache
+
+    open_terminal 7>&-
+    enter 'uxfs timeline'
+    shows 'turn 3: Tidy up'
+    press j
+    shows 'prompt: Tidy up'
+    shows 'cache/'
+    press u
+    shows 'Take back turn 3\?'
+    press y
+    shows 'took back turn 3'
+    press q
+    is_restored
+
+    ask_claude 'What is there?' Fourth
+    model_was_told 'taken back what you did in the turn "3: Tidy up"'
+    model_was_told '^found precious one two$'
+    exec 7>&-
+    wait $!
+    prints 'precious one two' sh -c 'cat cache/data notes | xargs'
+    prints '["Start the notes","Add to them","What is there?"]' field .prompts uxfs show r1 --json
+    test ! -e ~/.claude
+}
+
+# @test on ext4 user
+codex_has_the_hooks_without_a_file_of_the_users() {
+    as_root serve_models
+    git init -q
+    printf '%s\n' '$ echo one >notes; curl -s https://far.test' Done. 'Done, but held.' >/mnt/notes/script
+    prints 'Done, but held.' env CODEX_API_KEY=dummy-key uxrun --keep --name t --profile codex --env CODEX_API_KEY \
+        codex exec --sandbox danger-full-access 'Start the notes'
+    model_was_told 'staged in the transaction t'
+    model_was_told 'to ask the user: uxfs request connect far.test'
+    model_was_told 'needs approval: lookup far.test'
+    prints '1: Start the notes' field '.[].label' uxfs savepoint t --list --json
+    lacks etc/codex uxfs status t --scratch
+    test ! -e /etc/codex
+}
+
+# @test on btrfs user
+the_browser_shows_each_turn_and_accepts_up_to_one() {
+    detach
+    turn First 'echo one >a'
+    turn Second 'echo two >>a; echo bee >b'
+    turn Third 'echo three >>a'
+    open_terminal
+    enter 'uxfs timeline'
+    shows 'turn 3: Third'
+    press j
+    press j
+    shows 'prompt: Second'
+    shows '\+two'
+    lacks '\+(one|three)' screen
+    press c
+    shows 'up to and including turn 2\?'
+    press y
+    press Enter
+    shows 'done: r1'
+    press Enter
+    shows '\[accepted\] turn 2'
+    press q
+    is_restored
+    prints 'one two bee' sh -c 'cat a b | xargs'
+    has '^ +First \(and 1 more turn\)$' uxfs log
+    has '^ +prompt: Second$' uxfs log
+    has 'committed your work from before "3: Third", as revision r1' context PostToolUse
+    prints '' hook PostToolUse
+    prints +three matching '^\+[a-z]' uxfs diff t@3..
+    uxfs commit t
+    prints '["Third"]' field .prompts uxfs show r2 --json
+}
+
+# @test on ext4 user
+the_model_hears_of_each_refusal_once_and_of_no_hidden_file() {
+    mkdir ~/.ssh && echo key >~/.ssh/id_rsa && echo note >~/hidden
+    policy 'deny connect never.test' 'deny write locked'
+    detach t --profile claude --policy "$T"/p
+    exits 2 inside 'cat ~/hidden || getent hosts never.test || getent hosts registry.npmjs.org || echo >locked'
+    context PostToolUseFailure >"$T"/told
+    has 'refused write .*/locked: .*holds the commit' cat "$T"/told
+    has 'refused lookup never.test' cat "$T"/told
+    lacks 'hidden|npmjs|request connect' cat "$T"/told
+    prints '' hook PostToolUse
+    exits 2 inside 'getent hosts registry.npmjs.org'
+    has 'uxfs request connect registry.npmjs.org' context PostToolUse '"tool_response": "registry.npmjs.org: EAI_AGAIN"'
+}
+
+# @test bases user
+the_end_of_a_turn_names_what_would_stop_the_commit() {
+    git init -q
+    mkdir -p old/sub && echo 0 | tee a >old/sub/f
+    detach
+    inside 'rm -r old; mkdir -p node_modules/x; echo >node_modules/x/y; echo 1 >a'
+    prints '' hook Stop
+    echo mine >>a
+    inside 'echo x >.git/hooks/pre-commit; echo work >~/outside'
+    field .reason hook Stop >"$T"/told
+    has '^- conflict: a: ' cat "$T"/told
+    has '^- needs approval: write .*pre-commit' cat "$T"/told
+    has '^- needs approval: drop .*/outside' cat "$T"/told
+    prints systemMessage field 'keys[]' hook Stop
+    inside 'echo more >~/further'
+    prints systemMessage field 'keys[]' hook Stop '"stop_hook_active": true'
+    prints running field '.[0].state' uxfs list --json
+}
+
+# @test on ext4 user
+a_prompt_stays_text_and_a_job_cannot_move_a_turn() {
+    detach t --env TOKEN=hunter2hunter2
+    turn 'Use hunter2hunter2...\n\n\u001b[2J now' 'echo 1 >a'
+    turn "$(printf 'é%.0s' {1..9000})" 'echo 2 >a'
+    uxfs savepoint t --list --json >"$T"/list
+    lacks 'hunter2|u001B' cat "$T"/list
+    prints '52 301' field '.[1] | [.label, .prompt] | map(length) | join(" ")' cat "$T"/list
+    has '^\+1$' uxfs diff "t@$(field '.[0].label' cat "$T"/list)..t@2"
+    exits 1 uxfs exec t -- uxfs savepoint --label "$(field '.[0].label' cat "$T"/list)"
+    said 'cannot move it'
+    exits 1 uxfs exec t -- uxfs hook <<<'{'
+    prints '' hook NewEvent
+    exits 1 uxfs hook </dev/null
+
+    uxfs stop t
+    uxfs rewind t --label 2
+    detach
+    has 'taken back what you did in the turn "2: é' context SessionStart
+    prints 1 inside 'cat a'
+}
+
+# @test on ext4 user
+hooks_are_left_out_where_the_policy_would_refuse_them() {
+    prints /run/uxfs/uncaged:/mine env CLAUDE_CODE_PLUGIN_DIRS=/mine \
+        uxrun --profile claude --env CLAUDE_CODE_PLUGIN_DIRS printenv CLAUDE_CODE_PLUGIN_DIRS
+    policy 'deny exec /usr/bin/dash'
+    exits 1 uxrun --profile claude --policy "$T"/p printenv CLAUDE_CODE_PLUGIN_DIRS
+    said 'turns will not be marked'
+}
