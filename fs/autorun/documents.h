@@ -1,7 +1,7 @@
 /*
  * Parsers that turn the syntaxes of settings files into one kind of tree, a new JSON value. TEXT is
  * untrusted. Each parser returns NULL for a syntax error, and for anything that another program
- * might parse differently, such as a duplicate key.
+ * might parse differently, such as a duplicate key. policy/toml.h has one more.
  */
 #pragma once
 
@@ -14,9 +14,6 @@ enum {
 
 /* JSON, which may have comments and trailing commas. */
 json_t *jsonc_read(const char *text);
-
-/* Every scalar becomes a string. */
-json_t *toml_read(const char *text);
 
 /* Every scalar becomes a string. A document that has an alias is refused. */
 json_t *yaml_read(const char *text);

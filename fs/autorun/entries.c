@@ -4,6 +4,7 @@
 
 #include "autorun/documents.h"
 #include "git/format/settings.h"
+#include "policy/toml.h"
 #include "ux/scope.h"
 
 enum {

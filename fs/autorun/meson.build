@@ -9,7 +9,6 @@ module = {
         'repositories.c',
         'scripts.c',
         'survey.c',
-        'toml.c',
         'tools.c',
         'trace.c',
         'xml.c',

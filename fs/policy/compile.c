@@ -4,6 +4,7 @@
 #include "git/format/directory.h"
 #include "home/agents.h"
 #include "policy/internal.h"
+#include "policy/own_profile.h"
 #include "store/store.h"
 #include "ux/destinations.h"
 
@@ -15,6 +16,8 @@ struct compiler {
     GPtrArray *sections;
     GHashTable *seen;  /* sections, and the texts of profiles */
     GHashTable *quiet; /* the statements by which an agent's profile blocks its own calls */
+    GPtrArray *own_profiles;
+    const char *keeper; /* the file of the first of those that has a `keep` statement, or NULL */
 };
 
 static void include_section(struct compiler *compiler, struct section *section)
@@ -32,14 +35,26 @@ static int include_text(struct compiler *compiler, const char *label, const char
     return 0;
 }
 
-static int include_profile(struct compiler *compiler, const char *name)
+static int include_own_profile(struct compiler *compiler, const struct own_profile *profile)
 {
-    g_autofree char *label = g_strconcat("profile ", name, NULL);
-    const char *text = ux_profile_text(name);
     struct document *document;
 
-    if (!text)
-        return ux_remedy(ux_refuse(-ENOENT, "there is no %s", label), "upgrade Uncaged");
+    if (!g_hash_table_add(compiler->seen, profile->text))
+        return 0;
+    TRY(include_text(compiler, profile->file, profile->text, &document));
+    const struct section *section = document->sections->pdata[0];
+
+    EACH (const struct statement, statement, section->statements)
+        if (statement->kind == STATEMENT_KEEP && !compiler->keeper)
+            compiler->keeper = profile->file;
+    return 0;
+}
+
+static int include_shipped_profile(struct compiler *compiler, const char *name, const char *text)
+{
+    g_autofree char *label = g_strconcat("profile ", name, NULL);
+    struct document *document;
+
     if (!g_hash_table_add(compiler->seen, (void *)text))
         return 0;
     TRY(include_text(compiler, label, text, &document));
@@ -52,6 +67,18 @@ static int include_profile(struct compiler *compiler, const char *name)
         if (statement->verdict == UX_BLOCK)
             g_hash_table_add(compiler->quiet, statement);
     return 0;
+}
+
+/* The user's own profile adds to a shipped one of the same name. */
+static int include_profile(struct compiler *compiler, const char *name)
+{
+    const struct own_profile *own = own_profile_list_find(compiler->own_profiles, name);
+    const char *shipped = ux_profile_text(name);
+
+    if (!own && !shipped)
+        return ux_remedy(ux_refuse(-ENOENT, "there is no profile %s", name), "upgrade Uncaged");
+    TRY(shipped ? include_shipped_profile(compiler, name, shipped) : 0);
+    return own ? include_own_profile(compiler, own) : 0;
 }
 
 /*
@@ -121,19 +148,26 @@ static void add_persistent(struct ux_policy *policy, const struct statement *kee
         g_ptr_array_add(policy->persistent, g_steal_pointer(&path));
 }
 
-static int add_statement(struct compiler *compiler, const struct statement *statement)
+/* Only the policy file has roles, and a profile cannot use them. */
+static int add_use(struct compiler *compiler, const struct section *section, const char *name)
+{
+    const struct document *file = compiler->policy->documents->pdata[0];
+    const bool is_in_file = section->name || section == file->sections->pdata[0];
+    struct section *role = is_in_file ? g_hash_table_lookup(file->roles, name) : NULL;
+
+    include_section(compiler, role);
+    return role ? 0 : include_profile(compiler, name);
+}
+
+static int add_statement(struct compiler *compiler, const struct section *section,
+                         const struct statement *statement)
 {
     struct ux_policy *policy = compiler->policy;
     struct ux_ruling *fallback = &policy->defaults[statement->action];
     const char *target = statement->target;
 
-    if (statement->kind == STATEMENT_USE) {
-        const struct document *own = policy->documents->pdata[0];
-        struct section *role = g_hash_table_lookup(own->roles, target);
-
-        include_section(compiler, role);
-        return role ? 0 : include_profile(compiler, target);
-    }
+    if (statement->kind == STATEMENT_USE)
+        return add_use(compiler, section, target);
     if (statement->kind == STATEMENT_KEEP) {
         add_persistent(policy, statement);
     } else if (statement->kind == STATEMENT_VOLATILE) {
@@ -215,21 +249,41 @@ static void set_defaults(struct ux_policy *policy, bool is_named)
     destinations_add_default(policy->destinations, "*", policy->defaults[UX_CONNECT]);
 }
 
-/* Persistent state belongs to the agent, or to the policy file if the agent has no name. */
-static char *name_persistent_root(const struct policy_source *source)
+/* Persistent state belongs to the agent, or else to the policy file, or else to the KEEPER. */
+static char *name_persistent_root(const struct policy_source *source, const char *keeper)
 {
+    const char *file = *source->file ? source->file : keeper;
     g_autofree char *folder = store_folder_entry("kept");
 
     if (*source->agent)
         return g_build_filename(folder, "agents", source->agent, NULL);
-    return *source->file ? policy_source_persistent_root(source->file) : NULL;
+    return file ? policy_source_persistent_root(file) : NULL;
+}
+
+/*
+ * Later runs take the user's profiles by name alone, so no rule lifts this protection. Each file is
+ * placed by itself too, since it may be a link to a path that does not exist yet.
+ */
+static void protect_profiles(struct ux_policy *policy)
+{
+    const struct ux_ruling ruling = {UX_ASK, UX_REASON_BUILT_IN "it has the rules of later runs",
+                                     .cause = UX_CAUSE_BUILT_IN};
+    struct clause *clause = clause_add(policy, (struct clause){UX_WRITE, ruling});
+    g_autoptr(GPtrArray) directories = own_profile_directories(), files = own_profile_files();
+
+    place_pattern(policy, clause, "/", "~/.config/uncaged");
+    place_in_other_homes(policy, clause, "~/.config/uncaged", NULL);
+    EACH (const char, directory, directories)
+        place_directory(policy, clause, directory);
+    EACH (const char, file, files)
+        place_file(policy, clause, file);
 }
 
 static int compile(struct ux_policy *policy, const struct policy_source *source)
 {
     g_autoptr(GPtrArray) sections = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL), quiet = g_hash_table_new(NULL, NULL);
-    struct compiler compiler = {policy, sections, seen, quiet};
+    struct compiler compiler = {policy, sections, seen, quiet, source->own_profiles};
     struct document *own;
 
     TRY(include_text(&compiler, source->label, source->text, &own));
@@ -238,14 +292,16 @@ static int compile(struct ux_policy *policy, const struct policy_source *source)
         TRY(include_profile(&compiler, *name));
     EACH (const struct section, section, sections)
         EACH (const struct statement, statement, section->statements)
-            TRY(add_statement(&compiler, statement));
+            TRY(add_statement(&compiler, section, statement));
     for (const char **path = source->reads; *path; path++)
         place_readable(policy, *path, "--read");
     set_defaults(policy, g_hash_table_contains(own->agents, source->agent));
     protections_add(policy, source->file);
+    protect_profiles(policy);
+    registry_protect(policy);
     redact_add_moved(policy, environ);
     place_linked_files(policy);
-    policy->persistent_root = name_persistent_root(source);
+    policy->persistent_root = name_persistent_root(source, compiler.keeper);
     return 0;
 }
 

@@ -1,6 +1,7 @@
 /* The parser of the policy language. Each line is one statement. */
 #include "policy/document.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "ux/error.h"
@@ -9,6 +10,7 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
+    LARGEST_FILE = 1 << 20,
     RULE_WORDS = 3,
     EXCEPTIONS_MAX = 16,
     WORDS_MAX = RULE_WORDS + EXCEPTIONS_MAX + 2, /* one more than any statement has */
@@ -71,7 +73,7 @@ void document_free(struct document *document)
 
 static void begin_section(struct parser *parser, char *name)
 {
-    parser->section = NEW(section, name, ux_list_of(statement_free));
+    parser->section = NEW(section, name, ux_list_of(statement_free), parser->line);
     parser->indented = false;
     g_ptr_array_add(parser->document->sections, parser->section);
 }
@@ -301,19 +303,6 @@ static int parse_line(struct parser *parser, const char *start, size_t length)
     return r;
 }
 
-static int check_use(struct parser *parser, const struct statement *use)
-{
-    GHashTable *roles = parser->document->roles;
-
-    if (g_hash_table_contains(roles, use->target) || ux_profile_text(use->target))
-        return 0;
-    g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(roles, NULL);
-    g_autofree char *remedy = ux_text_suggest(use->target, *names ? names : ux_profile_names);
-    parser->line = use->line;
-    return fail_with(parser, &(struct word){use->target, use->column},
-                     (struct fault){"no role or profile has that name", remedy});
-}
-
 int document_parse(const char *label, const char *text, size_t size, struct document **ret)
 {
     OWNED(document) document = g_new(struct document, 1);
@@ -334,10 +323,37 @@ int document_parse(const char *label, const char *text, size_t size, struct docu
         TRY(parse_line(&parser, text, stop - text));
         stop += stop + 1 < end && stop[0] == '\r' && stop[1] == '\n';
     }
-    EACH (const struct section, section, document->sections)
-        EACH (const struct statement, statement, section->statements)
-            if (statement->kind == STATEMENT_USE)
-                TRY(check_use(&parser, statement));
     *ret = g_steal_pointer(&document);
     return 0;
+}
+
+/* FILE may be a pipe, and may never end, so it is read only up to the limit. */
+int document_read(const char *file, char **text, struct document **ret)
+{
+    FILE *stream = fopen(file, "re");
+    int r = stream ? 0 : ux_errno();
+
+    *text = g_malloc0(LARGEST_FILE + 2);
+    size_t size = stream ? fread(*text, 1, LARGEST_FILE + 1, stream) : 0;
+    if (stream) {
+        r = ferror(stream) ? ux_errno() : 0;
+        fclose(stream);
+    }
+    if (r < 0)
+        return ux_remedy(ux_fail(r, "cannot read the policy %s", file),
+                         "name a file that you may read");
+    if (size > LARGEST_FILE)
+        return ux_remedy(ux_refuse(-EFBIG, "the policy %s is larger than the limit of 1 MiB", file),
+                         "cover more with each rule, as in data/**");
+    return document_parse(file, *text, size, ret);
+}
+
+int document_check_not_empty(const struct document *document, const char *file)
+{
+    const struct section *first = document->sections->pdata[0];
+
+    if (document->sections->len > 1 || first->statements->len > 0)
+        return 0;
+    return ux_remedy(ux_refuse(-EINVAL, "the policy %s has no statement", file),
+                     "give it a rule, or run without a policy");
 }

@@ -24,6 +24,7 @@ struct section {
     char *name; /* in lower case; NULL for the statements before any heading, which apply to all */
 
     GPtrArray *statements;
+    unsigned line; /* of the heading */
 };
 
 struct document {
@@ -31,10 +32,17 @@ struct document {
     GHashTable *roles, *agents;
 };
 
-/* LABEL is what messages call the file. */
+/* LABEL is what messages call the file. The names after `use` are not checked; see own_profile.h.
+ */
 int document_parse(const char *label, const char *text, size_t size, struct document **ret);
 void document_free(struct document *document);
 DEFINE_OWNED(document, document_free)
+
+/* Reads and parses FILE. The caller frees *TEXT, even after a failure. */
+int document_read(const char *file, char **text, struct document **ret);
+
+/* Refuses a file with no statement: one that a failed command has emptied would lift every rule. */
+int document_check_not_empty(const struct document *document, const char *file);
 
 /* Refuses a rule whose absolute path does not exist, if WORKSPACE has that path below it. */
 int target_check_document(const struct document *document, const char *workspace);

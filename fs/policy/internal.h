@@ -89,6 +89,9 @@ void place_in_other_homes(struct ux_policy *policy, struct clause *clause, const
 /* Makes CLAUSE match the canonical PATH, whose stars are no wildcards. */
 void place_file(struct ux_policy *policy, struct clause *clause, const char *path);
 
+/* As place_file(), for PATH and everything below it. */
+void place_directory(struct ux_policy *policy, struct clause *clause, const char *path);
+
 /* Extends each restriction that matches a link to a file to that file. Call it after placing. */
 void place_linked_files(struct ux_policy *policy);
 
@@ -113,5 +116,14 @@ void redact_add_script(void *policy, const char *path);
 /* Adds the settings files in an agent's DIRECTORY. */
 void redact_add_agent(struct ux_policy *policy, const char *directory);
 
-/* registry.c: the destinations (strings) that NAME, which is @apt or @npm, stands for. */
+/* registry.c: the destinations (strings) that NAME, such as @npm, stands for. */
 GPtrArray *registry_destinations(const struct ux_policy *policy, const char *name);
+
+/* Makes a change to the settings that those come from wait for approval. */
+void registry_protect(struct ux_policy *policy);
+
+/* registry_settings.c: each adds to URLS those that the user's settings for its tools name. */
+void registry_read_npm(const struct ux_policy *policy, GPtrArray *urls);
+void registry_read_pip(const struct ux_policy *policy, GPtrArray *urls);
+void registry_read_cargo(const struct ux_policy *policy, GPtrArray *urls);
+void registry_read_go(const struct ux_policy *policy, GPtrArray *urls);

@@ -1,6 +1,13 @@
 # The policy language, the built-in protections, and the rulings that follow from them.
 module = {
-    'public': ['document.h', 'policy.h', 'policy_source.h', 'service_data.h', 'volatiles.h'],
+    'public': [
+        'document.h',
+        'policy.h',
+        'policy_source.h',
+        'service_data.h',
+        'toml.h',
+        'volatiles.h',
+    ],
     'sources': files(
         'address.c',
         'clause.c',
@@ -9,6 +16,7 @@ module = {
         'document.c',
         'judge.c',
         'needs.c',
+        'own_profile.c',
         'patterns.c',
         'place.c',
         'policy.c',
@@ -16,8 +24,11 @@ module = {
         'protections.c',
         'redact.c',
         'registry.c',
+        'registry_offer.c',
+        'registry_settings.c',
         'service_data.c',
         'target.c',
+        'toml.c',
         'volatiles.c',
     ),
 }

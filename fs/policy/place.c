@@ -167,10 +167,15 @@ void place_file(struct ux_policy *policy, struct clause *clause, const char *pat
     place(policy, clause, path, "", 0);
 }
 
+void place_directory(struct ux_policy *policy, struct clause *clause, const char *path)
+{
+    place(policy, clause, path, "**", 0);
+}
+
 void place_readable(struct ux_policy *policy, const char *path, const char *reason)
 {
     const struct clause clause = {UX_READ, {UX_ALLOW, reason}, g_intern_string(path)};
-    place(policy, clause_add(policy, clause), path, "**", 0);
+    place_directory(policy, clause_add(policy, clause), path);
 }
 
 static void place_linked_file(struct ux_policy *policy, const char *directory, const char *name)

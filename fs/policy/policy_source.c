@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "policy/own_profile.h"
 #include "store/store.h"
 #include "sys/durable.h"
 #include "sys/files.h"
@@ -11,10 +12,6 @@
 #include "ux/text.h"
 
 #define REMEMBERED "policies" /* has a link to each file that was ever used as a policy */
-
-enum {
-    LARGEST_FILE = 1 << 20
-};
 
 static const char *field(GVariant *stored, const char *key, const char *fallback)
 {
@@ -28,18 +25,43 @@ static const char **list_field(GVariant *stored, const char *key)
     return g_variant_lookup(stored, key, "^a&ay", &list) ? list : g_new0(const char *, 1);
 }
 
+static GPtrArray *decode_own_profiles(GVariant *stored)
+{
+    GPtrArray *profiles = own_profile_list_new();
+    struct own_profile profile;
+    gboolean is_implied;
+
+    EACH_TUPLE (stored, "own-profiles", "a(ayayayb)", "(^&ay^&ay^&ayb)", &profile.name,
+                &profile.file, &profile.text, &is_implied) {
+        profile.is_implied = is_implied;
+        own_profile_list_add(profiles, &profile);
+    }
+    return profiles;
+}
+
+static GVariant *encode_own_profiles(GPtrArray *profiles)
+{
+    g_auto(GVariantBuilder) list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(ayayayb)"));
+
+    EACH (const struct own_profile, profile, profiles)
+        g_variant_builder_add(&list, "(^ay^ay^ayb)", profile->name, profile->file, profile->text,
+                              profile->is_implied);
+    return g_variant_builder_end(&list);
+}
+
 struct policy_source policy_source_decode(GVariant *stored)
 {
-    return (struct policy_source){field(stored, "file", ""),  field(stored, "label", ""),
-                                  field(stored, "text", ""),  field(stored, "agent", ""),
-                                  field(stored, "home", "/"), list_field(stored, "profiles"),
-                                  list_field(stored, "reads")};
+    return (struct policy_source){field(stored, "file", ""),   field(stored, "label", ""),
+                                  field(stored, "text", ""),   field(stored, "agent", ""),
+                                  field(stored, "home", "/"),  list_field(stored, "profiles"),
+                                  list_field(stored, "reads"), decode_own_profiles(stored)};
 }
 
 void policy_source_clear(struct policy_source *source)
 {
     g_free(source->profiles);
     g_free(source->reads);
+    g_clear_pointer(&source->own_profiles, g_ptr_array_unref);
 }
 
 const char *policy_source_agent(GVariant *stored)
@@ -75,50 +97,20 @@ static GVariant *encode(const struct policy_source *source)
 {
     return g_variant_ref_sink(g_variant_new_parsed(
         "{'file': <%^ay>, 'label': <%^ay>, 'text': <%^ay>, 'agent': <%^ay>, 'home': <%^ay>, "
-        "'profiles': <%^aay>, 'reads': <%^aay>}",
+        "'profiles': <%^aay>, 'reads': <%^aay>, 'own-profiles': <%*>}",
         source->file, source->label, source->text, source->agent, source->home, source->profiles,
-        source->reads));
-}
-
-/* FILE may be a pipe, and may never end, so it is read only up to the limit. */
-static int read_document(const char *file, char **text, struct document **ret)
-{
-    FILE *stream = fopen(file, "re");
-    int r = stream ? 0 : ux_errno();
-
-    *text = g_malloc0(LARGEST_FILE + 2);
-    size_t size = stream ? fread(*text, 1, LARGEST_FILE + 1, stream) : 0;
-    if (stream) {
-        r = ferror(stream) ? ux_errno() : 0;
-        fclose(stream);
-    }
-    if (r < 0)
-        return ux_remedy(ux_fail(r, "cannot read the policy %s", file),
-                         "name a file that you may read");
-    if (size > LARGEST_FILE)
-        return ux_remedy(ux_refuse(-EFBIG, "the policy %s is larger than the limit of 1 MiB", file),
-                         "cover more with each rule, as in data/**");
-    return document_parse(file, *text, size, ret);
-}
-
-/* A file that a failed command has emptied would otherwise lift every rule. */
-static int check_not_empty(const struct document *document, const char *file)
-{
-    const struct section *first = document->sections->pdata[0];
-
-    if (document->sections->len > 1 || first->statements->len > 0)
-        return 0;
-    return ux_remedy(ux_refuse(-EINVAL, "the policy %s has no statement", file),
-                     "give it a rule, or run without a policy");
+        source->reads, encode_own_profiles(source->own_profiles)));
 }
 
 int ux_policy_check(const char *file, const char *workspace, struct ux_policy_census *ret)
 {
     OWNED(document) document = NULL;
+    g_autoptr(GPtrArray) used = own_profile_list_new();
     g_autofree char *text = NULL;
 
-    TRY(read_document(file, &text, &document));
-    TRY(check_not_empty(document, file));
+    TRY(document_read(file, &text, &document));
+    TRY(own_profile_gather_used(document, file, used));
+    TRY(document_check_not_empty(document, file));
     TRY(target_check_document(document, workspace));
     *ret = (struct ux_policy_census){g_hash_table_size(document->agents),
                                      g_hash_table_size(document->roles)};
@@ -152,19 +144,20 @@ static int choose_agent(const struct document *document, const char *file, char 
                      "%s", remedy);
 }
 
-int ux_profile_check_name(const char *name)
+/* Adds the names of the profiles to NAMES, and the user's own among them to OWN. */
+static int choose_profiles(const struct ux_policy_source_options *options, GPtrArray *names,
+                           GPtrArray *own)
 {
-    if (ux_text_find(name, ux_profile_names) >= 0)
-        return 0;
-    g_autofree char *remedy = ux_text_suggest(name, ux_profile_names);
-    return ux_remedy(ux_refuse(-EINVAL, "no profile is named '%.80s'", name), "%s", remedy);
-}
+    for (char *const *given = options->profiles; given && *given; given++) {
+        char *name = g_ascii_strdown(*given, -1);
+        const unsigned first = own->len;
 
-static int choose_profiles(char *const *given, GPtrArray *names)
-{
-    for (; given && *given; given++) {
+        g_ptr_array_add(names, name);
         TRY(ux_profile_check_name(*given));
-        g_ptr_array_add(names, g_ascii_strdown(*given, -1));
+        TRY(own_profile_gather(name, own));
+        for (unsigned i = first; i < own->len; i++)
+            ((struct own_profile *)own->pdata[i])->is_implied =
+                g_strcmp0(name, options->implied_profile) == 0;
     }
     return 0;
 }
@@ -184,6 +177,7 @@ int ux_policy_source_read(const struct ux_policy_source_options *options, GVaria
 {
     g_autoptr(GPtrArray) profiles = g_ptr_array_new_null_terminated(1, g_free, true);
     g_autoptr(GPtrArray) reads = g_ptr_array_new_null_terminated(1, g_free, true);
+    g_autoptr(GPtrArray) own = own_profile_list_new();
     g_autofree char *agent = g_ascii_strdown(options->agent ?: "", -1), *text = NULL, *file = NULL;
     g_autofree char *home = g_canonicalize_filename(g_get_home_dir(), NULL);
     OWNED(document) document = NULL;
@@ -192,17 +186,18 @@ int ux_policy_source_read(const struct ux_policy_source_options *options, GVaria
     if (fault.cause)
         return ux_remedy(ux_refuse(-EINVAL, "--agent '%.80s': %s", agent, fault.cause), "%s",
                          fault.remedy);
-    TRY(choose_profiles(options->profiles, profiles));
     TRY(choose_reads(options->reads, reads));
     if (options->file) {
-        TRY(read_document(options->file, &text, &document));
-        TRY(options->may_be_empty ? 0 : check_not_empty(document, options->file));
+        TRY(document_read(options->file, &text, &document));
+        TRY(own_profile_gather_used(document, options->file, own));
+        TRY(options->may_be_empty ? 0 : document_check_not_empty(document, options->file));
         TRY(choose_agent(document, options->file, &agent));
         file = g_canonicalize_filename(options->file, NULL);
     }
+    TRY(choose_profiles(options, profiles, own));
     *ret = encode(&(struct policy_source){file ?: "", options->file ?: "", text ?: "", agent, home,
                                           (const char **)profiles->pdata,
-                                          (const char **)reads->pdata});
+                                          (const char **)reads->pdata, own});
     return 0;
 }
 
@@ -219,6 +214,23 @@ static GPtrArray *join_lists(const char **before, const char **given)
     return joined;
 }
 
+/* Adds to GIVEN the profiles from BEFORE. The stored text stays, unless the user named the new. */
+static void keep_own_profiles(GPtrArray *before, GPtrArray *given)
+{
+    EACH (const struct own_profile, stored, before) {
+        struct own_profile *new = own_profile_list_find(given, stored->name);
+
+        if (new && !new->is_implied)
+            continue;
+        if (new &&strcmp(new->text, stored->text) != 0)
+            ux_notify("%s has changed, but the transaction keeps the rules that it had; "
+                      "`--profile %s` takes the new ones",
+                      new->file, new->name);
+        g_ptr_array_remove(given, new);
+        own_profile_list_add(given, stored);
+    }
+}
+
 int policy_source_renew(GVariant *old, GVariant *new, GVariant **ret)
 {
     AUTO(policy_source_clear) struct policy_source given = policy_source_decode(new);
@@ -233,6 +245,8 @@ int policy_source_renew(GVariant *old, GVariant *new, GVariant **ret)
     if (*given.agent && !*given.file && (old ? !*before.agent : profiles->len == 0))
         return ux_remedy(ux_refuse(-EINVAL, "no policy has the rules of agent %s", given.agent),
                          "name its file with --policy");
+    keep_own_profiles(before.own_profiles, given.own_profiles);
+    joined.own_profiles = given.own_profiles;
     joined.profiles = (const char **)profiles->pdata;
     joined.reads = (const char **)reads->pdata;
     *ret = encode(&joined);

@@ -13,6 +13,7 @@ struct policy_source {
     /* `label` is the file's name as the user gave it, for messages. */
     const char *label, *text, *agent, *home;
     const char **profiles, **reads;
+    GPtrArray *own_profiles; /* of struct own_profile: the user's own that it may use */
 };
 
 struct policy_source policy_source_decode(GVariant *stored);
@@ -24,8 +25,8 @@ json_t *policy_source_describe(GVariant *stored);        /* as fields of an audi
 
 /*
  * The source for a transaction that has the source OLD, or NULL, and is now given NEW. A new file
- * replaces the old one, and profiles and reads accumulate. Fails if the agent would change. Errors
- * are described.
+ * replaces the old one, as does the text of a profile that the user names again. Profiles and reads
+ * accumulate. Fails if the agent would change. Errors are described.
  */
 int policy_source_renew(GVariant *old, GVariant *new, GVariant **ret);
 

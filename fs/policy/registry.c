@@ -1,9 +1,18 @@
-/* The destinations behind @apt and @npm, taken from the user's own package manager settings. */
+/* The destinations behind names such as @npm, taken from the user's own package manager settings.
+ */
 #include <string.h>
 
 #include "policy/internal.h"
+#include "ux/destinations.h"
 
-#define USUAL_NPM "https://registry.npmjs.org"
+/* A registry whose clients need a second host too. */
+static const struct {
+    const char *destination, *companion;
+} companions[] = {
+    {"registry.npmjs.org:443", "registry.yarnpkg.com:443"},
+    {"pypi.org:443", "files.pythonhosted.org:443"},
+    {"index.crates.io:443", "static.crates.io:443"},
+};
 
 static void add_url(GPtrArray *destinations, const char *url)
 {
@@ -15,9 +24,17 @@ static void add_url(GPtrArray *destinations, const char *url)
 
     const int port = g_uri_get_port(uri) > 0                            ? g_uri_get_port(uri)
                      : g_str_has_suffix(g_uri_get_scheme(uri), "https") ? 443
+                     : g_str_has_suffix(g_uri_get_scheme(uri), "ssh")   ? 22
                                                                         : 80;
-    g_ptr_array_add(destinations,
-                    g_strdup_printf(strchr(host, ':') ? "[%s]:%d" : "%s:%d", host, port));
+    g_autofree char *destination =
+        g_strdup_printf(strchr(host, ':') ? "[%s]:%d" : "%s:%d", host, port);
+
+    if (destinations_check(destination, UX_ALLOW))
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(companions); i++)
+        if (g_ascii_strcasecmp(destination, companions[i].destination) == 0)
+            g_ptr_array_add(destinations, g_strdup(companions[i].companion));
+    g_ptr_array_add(destinations, g_steal_pointer(&destination));
 }
 
 /*
@@ -25,7 +42,7 @@ static void add_url(GPtrArray *destinations, const char *url)
  * used, since it may lead into the workspace. apt would build its package cache even for this
  * query, so it is given no cache file and no package lists.
  */
-static void add_apt(GPtrArray *destinations)
+static void read_apt(const struct ux_policy *policy, GPtrArray *urls)
 {
     static const char script[] =
         "{ apt-get indextargets -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= \\\n"
@@ -43,61 +60,47 @@ static void add_apt(GPtrArray *destinations)
                  (char *[]){"PATH=/usr/bin:/bin", NULL}, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL,
                  &output, NULL, NULL, NULL);
     for (char *rest = output, *line; (line = strsep(&rest, "\n"));)
-        add_url(destinations, line);
-}
-
-/*
- * The last setting for a scope wins. A file in the workspace is ignored, since a job may have
- * written it, unless the workspace contains the user's home.
- */
-static void read_npmrc(const struct ux_policy *policy, const char *path, GHashTable *by_scope)
-{
-    g_autoptr(GRegex) setting = g_regex_new(
-        "^(?:\\xef\\xbb\\xbf)?[ \\t]*((?:@\\S+:)?registry)[ \\t]*=[ \\t]*[\"']?([^\\s\"';#]+)",
-        G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autofree char *real = place_resolve(policy, "/", path), *text = NULL;
-    g_autoptr(GMatchInfo) match = NULL;
-
-    if ((ux_path_below(real, policy->workspace) &&
-         !ux_path_below(policy->home, policy->workspace)) ||
-        !g_file_get_contents(real, &text, NULL, NULL))
-        return;
-    for (g_regex_match(setting, text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL))
-        g_hash_table_insert(by_scope, g_match_info_fetch(match, 1), g_match_info_fetch(match, 2));
-}
-
-/*
- * npm itself is not run, since it may be the workspace's own copy, and would read the workspace's
- * settings.
- */
-static void add_npm(const struct ux_policy *policy, GPtrArray *destinations)
-{
-    g_autoptr(GHashTable) by_scope = ux_table_new(g_free);
-    const char *given = g_getenv("npm_config_registry") ?: g_getenv("NPM_CONFIG_REGISTRY");
-    g_autofree char *node = g_find_program_in_path("node"),
-                    *real = ux_path_resolve(node ?: "/usr/bin/node"),
-                    *global = g_canonicalize_filename("../../etc/npmrc", real);
-
-    g_hash_table_insert(by_scope, g_strdup("registry"), g_strdup(USUAL_NPM));
-    read_npmrc(policy, "/etc/npmrc", by_scope);
-    read_npmrc(policy, global, by_scope);
-    read_npmrc(policy, "~/.npmrc", by_scope);
-    if (given && *given)
-        g_hash_table_insert(by_scope, g_strdup("registry"), g_strdup(given));
-
-    g_autoptr(GList) urls = g_hash_table_get_values(by_scope);
-    for (const GList *url = urls; url; url = url->next)
-        add_url(destinations, url->data);
+        g_ptr_array_add(urls, g_strdup(line));
 }
 
 GPtrArray *registry_destinations(const struct ux_policy *policy, const char *name)
 {
+    static const struct {
+        const char *name;
+        void (*read)(const struct ux_policy *policy, GPtrArray *urls);
+    } readers[] = {
+        {"@apt", read_apt},          {"@cargo", registry_read_cargo}, {"@go", registry_read_go},
+        {"@npm", registry_read_npm}, {"@pip", registry_read_pip},
+    };
+    g_autoptr(GPtrArray) urls = ux_list_new();
     GPtrArray *destinations = ux_list_new();
 
-    if (g_ascii_strcasecmp(name, "@apt") == 0)
-        add_apt(destinations);
-    else
-        add_npm(policy, destinations);
+    for (size_t i = 0; i < G_N_ELEMENTS(readers); i++)
+        if (g_ascii_strcasecmp(name, readers[i].name) == 0)
+            readers[i].read(policy, urls);
+    EACH (const char, url, urls)
+        add_url(destinations, url);
     return destinations;
+}
+
+/* A rule lifts the protection by having the file's name in its target. */
+void registry_protect(struct ux_policy *policy)
+{
+    static const char files[] =
+        "/etc/npmrc ~/.npmrc ~/.config/pnpm/rc ~/.bunfig.toml /etc/xdg/pip/pip.conf /etc/pip.conf "
+        "~/.pip/pip.conf ~/.config/pip/pip.conf /etc/uv/uv.toml ~/.config/uv/uv.toml "
+        "~/.cargo/config ~/.cargo/config.toml ~/.config/go/env";
+    const struct ux_ruling ruling = {UX_ASK,
+                                     UX_REASON_BUILT_IN "it says which hosts later runs may reach",
+                                     .cause = UX_CAUSE_BUILT_IN};
+    const struct home_job user = {.home = policy->home, .environment = environ};
+    g_autoptr(GPtrArray) paths = home_locate(&user, files);
+
+    EACH (const char, given, paths) {
+        g_autofree char *path = g_canonicalize_filename(given, "/");
+        const struct clause clause = {UX_WRITE, ruling, g_intern_string(ux_path_name(path))};
+
+        if (!ux_path_below(path, "/dev"))
+            place_file(policy, clause_add(policy, clause), path);
+    }
 }

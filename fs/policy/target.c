@@ -87,6 +87,8 @@ bool target_is_among(const char *calls, const char *name)
 struct fault target_check(enum ux_verdict verdict, enum ux_action action, const char *target,
                           bool quoted)
 {
+    static const char *const registries[] = {"@apt", "@cargo", "@go", "@npm", "@pip", NULL};
+
     if (action <= UX_SETUID)
         return check_path(target, quoted);
     if (action == UX_SYSCALL)
@@ -95,9 +97,10 @@ struct fault target_check(enum ux_verdict verdict, enum ux_action action, const 
                    : (struct fault){"that system call is not watched",
                                     "name one of: " WATCHED_CALLS};
     if (action == UX_CONNECT && *target == '@')
-        return ux_text_find(target, (const char *const[]){"@apt", "@npm", NULL}) >= 0
+        return ux_text_find(target, registries) >= 0
                    ? (struct fault){0}
-                   : (struct fault){"no registry has that name", "write @apt or @npm, or a host"};
+                   : (struct fault){"no registry has that name",
+                                    "write @apt, @cargo, @go, @npm or @pip, or a host"};
     if (action == UX_CONNECT) {
         const char *cause = destinations_check(target, verdict);
         return (struct fault){cause, cause ? DESTINATION_REMEDY : NULL};

@@ -9,6 +9,7 @@
 
 #include <stdbool.h>
 
+#include "ux/json.h"
 #include "ux/logins.h"
 #include "ux/scope.h"
 
@@ -89,8 +90,20 @@ static inline bool ux_refuses(enum ux_verdict verdict)
 /* The names of the shipped profiles, ending with NULL. */
 extern const char *const ux_profile_names[];
 
-/* The rules of the profile NAME, which is in lower case; or NULL if there is no such profile. */
+/* The rules of the shipped profile NAME, which is in lower case; or NULL if there is none. */
 const char *ux_profile_text(const char *name);
+
+/* The names of the shipped profiles and of the user's own, sorted. For g_strfreev(). */
+char **ux_profile_list(void);
+
+/* Reads and checks the user's own profile NAME. Both results are NULL if there is none. */
+int ux_profile_read_own(const char *name, char **file, char **text);
+
+/* Whether NAME is the profile of a coding agent. */
+bool ux_profile_is_agents(const char *name);
+
+/* The agent's or user's own profile that has PROGRAM's last name, for g_free(); or NULL. */
+char *ux_profile_for_program(const char *program);
 
 /* Fails, with a suggestion, unless NAME is a profile's name in upper or lower case. */
 int ux_profile_check_name(const char *name);
@@ -101,6 +114,8 @@ struct ux_policy_source_options {
     char *const *profiles;
     char *const *reads; /* paths to show to the job, as `allow read` does */
     bool may_be_empty;  /* a file with no statement is not an error */
+    /* One of `profiles` that the user did not name, so a transaction keeps its text for it. */
+    const char *implied_profile;
 };
 
 /*
@@ -205,3 +220,15 @@ bool ux_policy_limits(const struct ux_policy *policy, enum ux_action action);
 
 /* The `connect` rules (struct net_rule of ux/destinations.h), the default last. Borrowed. */
 GPtrArray *ux_policy_destinations(const struct ux_policy *policy);
+
+/* The hosts that PROFILE lets a job in WORKSPACE connect to, sorted. For g_strfreev(). */
+int ux_registry_hosts(const char *profile, const char *workspace, char *const *extras, char ***ret);
+
+/*
+ * What the user has answered, for the canonical WORKSPACE, when offered a registry's profile. The
+ * object has {"allowed": BOOLEAN, "hosts": [HOST...]} under each profile's name.
+ */
+json_t *ux_registry_answers(const char *workspace);
+
+/* Replaces those answers, in a place that no job can write. NULL forgets them. */
+int ux_registry_save_answers(const char *workspace, const json_t *answers);

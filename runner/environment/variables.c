@@ -45,7 +45,8 @@ static const char *const known[] = {
 
 /* These variables list URLs, and are inherited unless a URL may have a login or a token in it. */
 static const char *const mirrors[] = {
-    "npm_config_registry", "NPM_CONFIG_REGISTRY", "PIP_INDEX_URL", "GOPROXY", NULL,
+    "npm_config_registry", "NPM_CONFIG_REGISTRY", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL",
+    "UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "GOPROXY", NULL,
 };
 
 /* These are matched against a name in capitals. They describe the host, and would mislead a job. */

@@ -192,7 +192,9 @@ a_workspace_that_is_home_keeps_its_logins() {
     { seq -f 'k%g=v' 30000; echo 'index-url = https://me:DUMMY@a.test/'; } >"$T"/pip
     install -D "$T"/pip ~/.pip/pip.conf
     cd
-    lacks DUMMY uxrun -- sh -ec 'git config --global pull.rebase true; echo a=b >>.pip/pip.conf; cat .gitconfig .pip/*'
+    exits 122 uxrun -- sh -ec 'git config --global pull.rebase true; echo a=b >>.pip/pip.conf; cat .gitconfig .pip/*' >"$T"/seen
+    not grep DUMMY "$T"/seen
+    uxfs approve
     prints DUMMY git config --global github.token
     prints true git config --global pull.rebase
     echo a=b | cat "$T"/pip - | cmp - .pip/pip.conf

@@ -118,7 +118,7 @@ Test(policy, a_rule_that_cannot_mean_what_it_says_is_an_error)
     EXPECT_ERROR("deny read *.[ch]", "1:11: '*.[ch]': only * and ** are wildcards");
     EXPECT_ERROR("deny read */../a", "1:11: '*/../a': '..' cannot follow a wildcard");
     EXPECT_ERROR("deny syscall open", "1:14: 'open': that system call is not watched");
-    EXPECT_ERROR("allow connect @pip", "1:15: '@pip': no registry has that name");
+    EXPECT_ERROR("allow connect @gem", "1:15: '@gem': no registry has that name");
     EXPECT_ERROR("allow connect a.test:0",
                  "1:15: 'a.test:0': its port is not a number from 1 to 65535");
     EXPECT_ERROR("deny connect a.test except b",

@@ -164,7 +164,7 @@ int uxfs_mount(int argc, char **argv)
         {"policy", 0, "FILE", "Hold the view to these rules, and audit its use",
          .text = &rules.file},
         {"agent", 0, "NAME", "Whose rules in that file", .text = &rules.agent},
-        {"profile", 0, "NAME", "Add a shipped set of rules; repeatable", .list = profiles},
+        {"profile", 0, "NAME", "Add a named set of rules; repeatable", .list = profiles},
         {0},
     };
     struct cli_command command = {

@@ -55,7 +55,7 @@ static int why(int argc, char **argv)
     bool json = false;
     const struct cli_option options[] = {
         {"agent", 0, "NAME", "Whose rules in FILE", .text = &wanted.agent},
-        {"profile", 0, "NAME", "Add a shipped set of rules; repeatable", .list = profiles},
+        {"profile", 0, "NAME", "Add a named set of rules; repeatable", .list = profiles},
         CLI_JSON_OPTION(&json),
         {0},
     };
@@ -106,28 +106,112 @@ static int learn(int argc, char **argv)
     return 0;
 }
 
+/* Gives the rules of the profile NAME: the shipped ones, and then those in the user's FILE. */
+static int read_profile(const char *name, char **file, char **ret)
+{
+    const char *shipped = ux_profile_text(name);
+    g_autofree char *own = NULL;
+
+    TRY(ux_profile_read_own(name, file, &own));
+    *ret = shipped && own ? g_strconcat(shipped, "\n# Your own:\n", own, NULL)
+                          : g_strdup(shipped ?: own);
+    return 0;
+}
+
+/* A profile that has an error is listed with that error, in place of its text. */
+static json_t *describe_profile(const char *name)
+{
+    g_autofree char *file = NULL, *text = NULL;
+    json_t *object = json_pack("{s:s, s:b}", "name", name, "shipped", !!ux_profile_text(name));
+
+    if (read_profile(name, &file, &text) < 0)
+        ux_json_set_bytes(object, "error", ux_error()->message);
+    ux_json_set_bytes(object, "text", text);
+    ux_json_set_bytes(object, "file", file);
+    return object;
+}
+
+static int show_profile(const char *given, bool json)
+{
+    g_autofree char *name = g_ascii_strdown(given, -1), *file = NULL, *text = NULL;
+
+    if (ux_profile_check_name(given) < 0)
+        return UX_USAGE;
+    TRY(read_profile(name, &file, &text));
+
+    g_autoptr(json_t) array = json_pack("[o]", describe_profile(name));
+    g_autofree char *safe = ux_text_escape_lines(text, strlen(text));
+
+    if (json)
+        return cli_json_print(stdout, array);
+    if (file)
+        cli_say("your own rules are from %s", file);
+    fputs(cli_is_terminal(stdout) ? safe : text, stdout);
+    return 0;
+}
+
 static int show_profiles(int argc, char **argv)
 {
     bool json = false;
     const struct cli_option options[] = {CLI_JSON_OPTION(&json), {0}};
     struct cli_command command = {"uxfs policy profiles", "[NAME] [--json]",
-                                  "List the shipped profiles, or print one.", options,
+                                  "List the shipped profiles and your own, or print one.", options,
                                   .optional = 1};
     g_autoptr(json_t) array = json_array();
+    g_auto(GStrv) names = ux_profile_list();
 
     TRY(cli_parse(&command, argc, argv));
-    const char *wanted = command.operands[0];
-    if (wanted && ux_profile_check_name(wanted) < 0)
-        return UX_USAGE;
-    for (const char *const *name = ux_profile_names; *name; name++) {
-        if (wanted && g_ascii_strcasecmp(wanted, *name) != 0)
-            continue;
-        json_array_append_new(
-            array, json_pack("{s:s, s:s}", "name", *name, "text", ux_profile_text(*name)));
-        if (!json)
-            printf("%s%s", wanted ? ux_profile_text(*name) : *name, wanted ? "" : "\n");
+    if (command.operands[0])
+        return show_profile(command.operands[0], json);
+    for (char **name = names; *name; name++) {
+        if (json)
+            json_array_append_new(array, describe_profile(*name));
+        else
+            puts(*name);
     }
     return json ? cli_json_print(stdout, array) : 0;
+}
+
+static void print_answer(const char *profile, const json_t *answer)
+{
+    g_autoptr(GString) line = g_string_new(profile);
+
+    g_string_append(line, json_is_true(json_object_get(answer, "allowed")) ? " yes" : " no");
+    EACH_JSON (host, json_object_get(answer, "hosts"))
+        g_string_append_printf(line, " %s", json_string_value(host) ?: "");
+
+    g_autofree char *safe = ux_text_escape(line->str);
+    puts(safe);
+}
+
+static int show_registries(int argc, char **argv)
+{
+    bool json = false, forget = false;
+    const struct cli_option options[] = {
+        {"forget", 0, NULL, "Forget the answers, so that you are asked again", .flag = &forget},
+        CLI_JSON_OPTION(&json),
+        {0},
+    };
+    struct cli_command command = {
+        "uxfs policy registries", "[--forget] [--json]",
+        "Print whether you let agents reach the registries of this workspace's lock files.",
+        options};
+    g_autofree char *here = NULL;
+    const char *profile;
+    json_t *answer;
+
+    TRY(cli_parse(&command, argc, argv));
+    TRY(ux_path_directory(".", &here));
+
+    g_autofree char *workspace = ux_workspace_around(here);
+    TRY(forget ? ux_registry_save_answers(workspace, NULL) : 0);
+
+    g_autoptr(json_t) answers = ux_registry_answers(workspace);
+    if (json)
+        return cli_json_print(stdout, answers);
+    json_object_foreach (answers, profile, answer)
+        print_answer(profile, answer);
+    return 0;
 }
 
 int uxfs_policy(int argc, char **argv)
@@ -136,7 +220,8 @@ int uxfs_policy(int argc, char **argv)
         {"check", check, "Check a policy file"},
         {"why", why, "Say what it makes of an action"},
         {"learn", learn, "Print the smallest one that would have allowed a run"},
-        {"profiles", show_profiles, "List the shipped profiles, or print one"},
+        {"profiles", show_profiles, "List the profiles, or print one"},
+        {"registries", show_registries, "Show or forget which registries agents may reach here"},
         {0},
     };
     struct cli_command command = {"uxfs policy", "COMMAND [ARGUMENTS]",

@@ -1,10 +1,14 @@
-/* Parses enough of TOML to tell which key has which value. Numbers and dates stay as text. */
+/* Parses enough of TOML to tell which key has which value. */
+#include "policy/toml.h"
+
 #include <stdbool.h>
 #include <string.h>
 
-#include "autorun/documents.h"
-
 #define BARE_KEY G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-"
+
+enum {
+    DEPTH_MAX = 64
+};
 
 static bool take(const char **at, const char *token)
 {
@@ -99,7 +103,7 @@ static json_t *enter(json_t *table, const char *name)
  */
 static char *read_key(const char **at, json_t **table, unsigned *depth)
 {
-    while (*table && ++*depth < DOCUMENT_DEPTH_MAX) {
+    while (*table && ++*depth < DEPTH_MAX) {
         g_autofree char *name = read_word(at, BARE_KEY);
 
         if (!name || !take(at, "."))
@@ -129,7 +133,7 @@ static json_t *read_value(const char **at, unsigned depth)
     }
     json_auto_t *members = is_array ? json_array() : json_object();
 
-    for (bool may_go_on = depth < DOCUMENT_DEPTH_MAX;; may_go_on = take(at, ",")) {
+    for (bool may_go_on = depth < DEPTH_MAX;; may_go_on = take(at, ",")) {
         skip_blank_lines(at);
         if (take(at, is_array ? "]" : "}"))
             return json_incref(members);
