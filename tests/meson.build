@@ -113,6 +113,7 @@ scenarios = [
     'sources',
     'space',
     'stale_views',
+    'starting',
     'status',
     'store',
     'stores',

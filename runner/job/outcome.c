@@ -55,11 +55,15 @@ static int conclude(struct job *job, enum ux_outcome outcome, int status)
     return 0;
 }
 
-/* A failure only warns, since losing a login must not cost the job's work too. */
+/*
+ * An interrupted agent's conversation stays in the transaction, with the edits that it speaks of.
+ * A failure only warns, since losing a login must not cost the job's work too.
+ */
 static void save_persistent(struct job *job)
 {
-    const bool is_held =
-        job->options->choice == UX_REVIEW || ux_review_objects(&job->result->commit.review);
+    const bool is_held = job->options->choice == UX_REVIEW ||
+                         ux_review_objects(&job->result->commit.review) ||
+                         (job->killed_by && ux_server_has_agent(job->server));
 
     if (job->finished)
         ux_warn_if(ux_server_save_persistent(job->server, is_held));

@@ -15,6 +15,37 @@ bool ask_is_possible(void)
     return isatty(STDERR_FILENO) && tcgetpgrp(STDIN_FILENO) == getpgrp();
 }
 
+/* So that only an answer that is typed after the question was shown counts. */
+static void discard_input(void)
+{
+    tcflush(STDIN_FILENO, TCIFLUSH);
+    __fpurge(stdin);
+}
+
+static bool abbreviates(const char *word, const char *answer)
+{
+    return *word && g_ascii_strncasecmp(word, answer, strlen(word)) == 0;
+}
+
+enum ask_answer ask_yes_or_no(const char *question, enum ask_answer usual)
+{
+    char line[LINE_MAX];
+
+    for (;;) {
+        discard_input();
+        fprintf(stderr, "%s [%s] ", question, usual == ASK_YES ? "Y/n" : "y/n");
+        if (!fgets(line, sizeof line, stdin)) {
+            clearerr(stdin);
+            fputc('\n', stderr);
+            return ASK_UNANSWERED;
+        }
+        if (abbreviates(g_strstrip(line), "yes") || (!*line && usual == ASK_YES))
+            return ASK_YES;
+        if (abbreviates(line, "no"))
+            return ASK_NO;
+    }
+}
+
 /* uxfs pages what it prints. PATH is a pathspec from the top of the workspace, or empty. */
 static void run_uxfs(const struct ux_job_result *so_far, const char *command, const char *option,
                      const char *path)
@@ -47,7 +78,7 @@ static char parse_answer(const char *word, const char *accept)
     const char *const answers[] = {accept, "keep", "drop", "list", "open", "show"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(answers); i++)
-        if (*word && g_ascii_strncasecmp(word, answers[i], strlen(word)) == 0)
+        if (abbreviates(word, answers[i]))
             return *answers[i];
     return '\0';
 }
@@ -114,7 +145,6 @@ enum ux_choice ask_user(const struct ux_job_result *so_far, struct ux_changes *c
     return ask_is_possible() ? prompt(so_far, changes, has_folds, "commit", typed) : UX_REVIEW;
 }
 
-/* Discards earlier input, so that only an answer typed after the reasons were shown counts. */
 enum ux_choice ask_approval(const struct ux_job_result *so_far, struct ux_changes *changes)
 {
     if (!ask_is_possible())
@@ -126,7 +156,6 @@ enum ux_choice ask_approval(const struct ux_job_result *so_far, struct ux_change
         cli_say("approving commits the workspace and drops what is outside it; to commit that too, "
                 "keep it and run `uxfs commit %s --mount DIR`",
                 so_far->transaction);
-    tcflush(STDIN_FILENO, TCIFLUSH);
-    __fpurge(stdin);
+    discard_input();
     return prompt(so_far, changes, has_folds, "approve", NULL);
 }

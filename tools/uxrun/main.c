@@ -22,6 +22,7 @@ struct request {
     struct ux_job_options job;
     const char *result;
     GPtrArray *ours, *theirs;
+    struct start start;
     struct {
         char **extras, **given_up, **ours, **theirs;
     } paths; /* those lists, made canonical */
@@ -108,6 +109,7 @@ static void request_clear(struct request *request)
     g_strfreev(request->paths.given_up);
     g_strfreev(request->paths.ours);
     g_strfreev(request->paths.theirs);
+    start_clear(&request->start);
 }
 
 static int complete(struct request *request, char **command)
@@ -175,11 +177,13 @@ static int run_job(struct request *request)
     return result.status;
 }
 
-static int start_job(struct request *request)
+static int start_job(struct request *request, GPtrArray *profiles)
 {
     int status = 0;
 
     TRY(parse_limits(request, &request->job.limits));
+    TRY(start_follow_command(&request->start, &request->job, profiles));
+    request->job.policy_source.profiles = (char **)profiles->pdata;
     if (request->detach && !TRY(detach_fork(&request->job, &status)))
         return status;
     return run_job(request);
@@ -217,7 +221,8 @@ static int run_command_line(int argc, char **argv, struct request *request)
         {"policy", 0, "FILE", "The rules that the job is held to",
          .text = &job->policy_source.file},
         {"agent", 0, "NAME", "Whose rules in that file", .text = &job->policy_source.agent},
-        {"profile", 0, "NAME", "Add a shipped set of rules; repeatable", .list = profiles},
+        {"profile", 0, "NAME", "Add a named set of rules; repeatable", .list = profiles},
+        {"no-profile", 0, NULL, "Do not add CMD's own profile", .flag = &request->start.is_off},
         {"ask-timeout", 0, "SECONDS", "How long a question waits (default: 30)",
          .text = &request->limits.answer},
         {"root", 0, NULL, "Be root inside", .flag = &job->root},
@@ -247,14 +252,13 @@ static int run_command_line(int argc, char **argv, struct request *request)
         cli_print_version();
         return CLI_HELPED;
     }
-    job->policy_source.profiles = (char **)profiles->pdata;
     job->policy_source.reads = (char **)reads->pdata;
     job->variables = (char **)variables->pdata;
     job->net.allowed = (char **)allowed->pdata;
     job->net.published = (char **)published->pdata;
     TRY(complete(request, command.rest));
     TRY(resolve_paths(request, (char **)mounts->pdata, (char **)scratch->pdata));
-    return start_job(request);
+    return start_job(request, profiles);
 }
 
 /* A commit starts uxrun under UX_CHECK_NAME to run its check, and sends it the options. */

@@ -4,8 +4,12 @@ module = {
     'sources': files(
         'ask.c',
         'detach.c',
+        'interrupted.c',
+        'lock_files.c',
         'main.c',
+        'registries.c',
         'report.c',
         'result_file.c',
+        'start.c',
     ),
 }

@@ -9,9 +9,41 @@
 /* Whether uxrun is in the foreground of a terminal. */
 bool ask_is_possible(void);
 
+enum ask_answer {
+    ASK_UNANSWERED,
+    ASK_YES,
+    ASK_NO
+};
+
+/* Asks until the user answers, or ends the input. An empty line means USUAL, if that is ASK_YES. */
+enum ask_answer ask_yes_or_no(const char *question, enum ask_answer usual);
+
 /* The `ask` and `approve` callbacks of struct ux_job_options. */
 enum ux_choice ask_user(const struct ux_job_result *so_far, struct ux_changes *changes);
 enum ux_choice ask_approval(const struct ux_job_result *so_far, struct ux_changes *changes);
+
+/* start.c. A job's options point into this. It starts out zeroed. */
+struct start {
+    bool is_off; /* by --no-profile */
+    char *profile, *transaction;
+};
+
+/*
+ * Adds to PROFILES the profile that JOB's command calls for. An agent is also
+ * offered its interrupted transaction, and its project's registries.
+ */
+int start_follow_command(struct start *start, struct ux_job_options *job, GPtrArray *profiles);
+void start_clear(struct start *start);
+
+/* interrupted.c: sets *RET to the name of a transaction of AGENT, if the user is to resume one. */
+int interrupted_offer(struct ux_workspace *workspace, const struct ux_job_options *job,
+                      const char *agent, char **ret);
+
+/* registries.c: adds to PROFILES those that WORKSPACE calls for and that the user agrees to. */
+int registries_offer(const struct ux_job_options *job, const char *workspace, GPtrArray *profiles);
+
+/* lock_files.c: the profiles for the lock files near WORKSPACE and START. The names are static. */
+GPtrArray *lock_files_profiles(const char *workspace, const char *start);
 
 /* report.c */
 char *report_ending(const struct ux_job_result *result); /* as in "exited with status 1" */
