@@ -114,6 +114,7 @@ scenarios = [
     'sources',
     'space',
     'stale_views',
+    'starting',
     'status',
     'store',
     'stores',
