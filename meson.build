@@ -54,7 +54,7 @@ subdir('tools')
 uxfs = executable(
     'uxfs',
     tool_sources['uxfs'],
-    dependencies: [cli, runner, smartcols, timeline],
+    dependencies: [api, cli, runner, smartcols, timeline],
     install: true,
 )
 uxrun = executable('uxrun', tool_sources['uxrun'], dependencies: [cli, runner], install: true)

@@ -29,6 +29,7 @@ sources = ['support/world.c']
 scenarios = [
     'accepting',
     'agent_state',
+    'api',
     'appends',
     'approval',
     'as_branch',
@@ -76,6 +77,7 @@ scenarios = [
     'logins',
     'make',
     'masking',
+    'mcp',
     'merge',
     'migration',
     'mount',

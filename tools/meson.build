@@ -1,7 +1,7 @@
 # From the bottom up. A folder may use only those in earlier rows.
 layers = [
     ['cli'],
-    ['timeline'],
+    ['api', 'timeline'],
     ['uxfs', 'uxrun', 'uxd'],
 ]
 tool_sources = {}
@@ -21,4 +21,7 @@ cli = declare_dependency(
 )
 timeline = declare_dependency(
     link_with: static_library('uxtimeline', tool_sources['timeline'], dependencies: [cli, ncurses]),
+)
+api = declare_dependency(
+    link_with: static_library('uxapi', tool_sources['api'], api_schema, dependencies: cli),
 )

@@ -10,6 +10,7 @@ module = {
         'read.c',
         'segments.c',
         'summary.c',
+        'tail.c',
         'tally.c',
         'writer.c',
     ),

@@ -51,7 +51,10 @@ int ux_transaction_answer(struct ux_workspace *workspace, const char *name,
     const int r = ask_job(workspace, name, "answer", params, &reached);
     if (r == -ESRCH)
         return ux_remedy(
-            ux_refuse(-ENOENT, "no job is running in %s, so none is waiting for an answer", name),
+            ux_error_as("no-job",
+                        ux_refuse(-ENOENT,
+                                  "no job is running in %s, so none is waiting for an answer",
+                                  name)),
             "`uxfs status %s` shows what it left", name);
     TRY(r);
     *answered = g_strdup(ux_json_get_bytes(reached.result, "question"));

@@ -33,7 +33,7 @@ int reach_refuse_busy(const struct record *record)
 
 int reach_refuse_no_job(const char *name)
 {
-    return ux_remedy(ux_refuse(-ESRCH, "no job is running in %s", name),
+    return ux_remedy(ux_error_as("no-job", ux_refuse(-ESRCH, "no job is running in %s", name)),
                      "`uxrun --detach --name %s` starts one, and `uxfs list` shows those that run",
                      name);
 }

@@ -120,10 +120,13 @@ int ux_rpc_result(json_t *reply, json_t **ret)
     json_t *error = json_object_get(reply, "error"), *data = json_object_get(error, "data");
     const int number = (int)ux_json_number(data, "errno");
 
-    if (error)
-        return ux_remedy(ux_refuse(number > 0 ? -number : -EIO, "%s",
-                                   ux_json_get_bytes(error, "message") ?: "the request failed"),
-                         "%s", ux_json_get_bytes(data, "remedy") ?: "");
+    if (error) {
+        const int code = ux_refuse(number > 0 ? -number : -EIO, "%s",
+                                   ux_json_get_bytes(error, "message") ?: "the request failed");
+
+        ux_error_advise("%s", ux_json_get_bytes(data, "remedy") ?: "");
+        return ux_error_as(ux_json_text(data, "name"), code);
+    }
     if (!json_is_object(json_object_get(reply, "result")))
         return ux_refuse(-EPROTO, "the reply has neither a result nor an error");
     *ret = json_object_get(reply, "result");

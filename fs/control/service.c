@@ -39,7 +39,9 @@ struct connection {
 
 static json_t *encode_error(const struct connection *connection, int code)
 {
-    json_t *data = json_pack("{s:s, s:i}", "name", ux_error_name(code), "errno", -code);
+    json_t *data =
+        json_pack("{s:s, s:i}", "name",
+                  ux_error()->code == code ? ux_error_word() : ux_error_name(code), "errno", -code);
     json_t *error =
         json_pack("{s:i, s:o}", "code", code == UX_USAGE ? INVALID_PARAMS : connection->error_code,
                   "data", data);

@@ -30,17 +30,20 @@ static int check_within(struct store *store, uint64_t revision, unsigned slack)
 
     TRY(revision_range(store, &first, &last));
     if (revision > last || last == 0)
-        return ux_remedy(ux_refuse(-ENOENT, last ? "%s has no r%" PRIu64 : "%s has no revision yet",
-                                   store->workspace, revision),
-                         "`uxfs log` lists those that it has");
+        return ux_remedy(
+            ux_error_as("no-revision",
+                        ux_refuse(-ENOENT, last ? "%s has no r%" PRIu64 : "%s has no revision yet",
+                                  store->workspace, revision)),
+            "`uxfs log` lists those that it has");
     if (revision == 0 && slack == 0)
         return ux_remedy(
             ux_refuse(-EINVAL, "r0 is the state before the first revision, and changed nothing"),
             "`uxfs restore r0` goes back to it");
     if (revision + slack < first)
-        return ux_remedy(ux_refuse(-ENOENT, "r%" PRIu64 " is no longer kept", revision),
-                         "the oldest state is r%" PRIu64 "; `uxfs gc --help` says how to keep more",
-                         first - 1);
+        return ux_remedy(
+            ux_error_as("no-revision",
+                        ux_refuse(-ENOENT, "r%" PRIu64 " is no longer kept", revision)),
+            "the oldest state is r%" PRIu64 "; `uxfs gc --help` says how to keep more", first - 1);
     return 0;
 }
 

@@ -19,7 +19,8 @@ int ux_history_last_change(struct ux_workspace *workspace, uint64_t *ret)
     for (TRY(revision_range(store, &first, ret)); *ret >= first; --*ret)
         if (!TRY(history_is_snapshot(store, *ret)))
             return 0;
-    return ux_remedy(ux_refuse(-ENOENT, "%s has no revision to undo", store->workspace),
+    return ux_remedy(ux_error_as("no-revision", ux_refuse(-ENOENT, "%s has no revision to undo",
+                                                          store->workspace)),
                      "`uxfs log` lists its history");
 }
 

@@ -171,6 +171,8 @@ static const struct ux_rpc_method methods[] = {
     {"describe", refuse_without_job},
     {"exec", refuse_without_job},
     {"stop", refuse_without_job},
+    {"tie", refuse_without_job},
+    {"refusals", refuse_without_job},
     {"allow", refuse_without_job},
     {"publish", refuse_without_job},
     {"answer", refuse_without_job},

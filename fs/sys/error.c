@@ -31,6 +31,17 @@ struct ux_error *ux_error(void)
     return &latest;
 }
 
+int ux_error_as(const char *word, int code)
+{
+    g_strlcpy(ux_error()->word, word, sizeof ux_error()->word);
+    return code;
+}
+
+const char *ux_error_word(void)
+{
+    return *ux_error()->word ? ux_error()->word : ux_error_name(ux_error()->code);
+}
+
 void ux_error_restore(const struct ux_error *preserved)
 {
     *ux_error() = *preserved;

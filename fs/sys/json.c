@@ -2,17 +2,40 @@
 
 #include <string.h>
 
-void ux_json_set_bytes(json_t *object, const char *key, const char *bytes)
+/* GLib takes a NUL for invalid, and Jansson does not. */
+void ux_json_set_sized(json_t *object, const char *key, const char *bytes, size_t size)
 {
-    if (!bytes || g_utf8_validate(bytes, -1, NULL)) {
-        json_object_set_new(object, key, bytes ? json_string(bytes) : json_null());
+    json_t *text = bytes ? json_stringn(bytes, size) : json_null();
+
+    if (text) {
+        json_object_set_new(object, key, text);
         return;
     }
-    g_autofree char *approximation = g_utf8_make_valid(bytes, -1);
+
+    g_autofree char *approximation = g_utf8_make_valid(bytes, (gssize)size);
     g_autofree char *exact_key = g_strconcat(key, "_base64", NULL);
-    g_autofree char *exact = g_base64_encode((const void *)bytes, strlen(bytes));
+    g_autofree char *exact = g_base64_encode((const void *)bytes, size);
     json_object_set_new(object, key, json_string(approximation));
     json_object_set_new(object, exact_key, json_string(exact));
+}
+
+void ux_json_set_bytes(json_t *object, const char *key, const char *bytes)
+{
+    ux_json_set_sized(object, key, bytes, bytes ? strlen(bytes) : 0);
+}
+
+GBytes *ux_json_get_sized(const json_t *object, const char *key)
+{
+    g_autofree char *exact_key = g_strconcat(key, "_base64", NULL);
+    const json_t *text = json_object_get(object, key), *exact = json_object_get(object, exact_key);
+    size_t size = 0;
+
+    if (!json_is_string(exact))
+        return json_is_string(text) ? g_bytes_new(json_string_value(text), json_string_length(text))
+                                    : NULL;
+
+    void *bytes = g_base64_decode(json_string_value(exact), &size);
+    return g_bytes_new_take(bytes, size);
 }
 
 const char *ux_json_text(const json_t *object, const char *key)

@@ -38,7 +38,8 @@ int txn_find_savepoint(const struct record *record, const char *label, const str
     *ret = record_find_savepoint(record, label);
     if (*ret)
         return 0;
-    return ux_remedy(ux_refuse(-ENOENT, "%s has no savepoint '%.200s'", record->name, label),
+    return ux_remedy(ux_error_as("no-savepoint", ux_refuse(-ENOENT, "%s has no savepoint '%.200s'",
+                                                           record->name, label)),
                      "`uxfs savepoint %s --list` lists those that it has", record->name);
 }
 

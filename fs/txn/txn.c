@@ -36,7 +36,8 @@ int txn_get(struct store *store, const char *name, struct txn **ret)
     TRY(record_get(store, name, &record));
     if (!record)
         return ux_remedy(
-            ux_refuse(-ENOENT, "%s has no transaction named %s", store->workspace, name),
+            ux_error_as("no-transaction", ux_refuse(-ENOENT, "%s has no transaction named %s",
+                                                    store->workspace, name)),
             "`uxfs list` shows those that it has");
     *ret = txn_new(store, record);
     return 0;

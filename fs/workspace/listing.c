@@ -171,12 +171,14 @@ int ux_transaction_choose(struct ux_workspace *workspace, const char *name,
     }
     TRY(record_all(store, &records));
     if (records->len == 0)
-        return ux_remedy(ux_refuse(-ENOENT, "%s has no open transaction", store->workspace),
-                         "begin one with `uxfs mount` or `uxrun --keep`");
-    if (records->len > 1)
         return ux_remedy(
-            ux_refuse(-EINVAL, "%s has %u open transactions", store->workspace, records->len),
-            "name one; `uxfs list` shows them");
+            ux_error_as("no-transaction",
+                        ux_refuse(-ENOENT, "%s has no open transaction", store->workspace)),
+            "begin one with `uxfs mount` or `uxrun --keep`");
+    if (records->len > 1)
+        return ux_remedy(ux_error_as("ambiguous", ux_refuse(-EINVAL, "%s has %u open transactions",
+                                                            store->workspace, records->len)),
+                         "name one; `uxfs list` shows them");
     *ret = workspace_describe_transaction(store, records->pdata[0]);
     return 0;
 }

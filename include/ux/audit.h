@@ -69,6 +69,18 @@ char *ux_audit_person(void);
  */
 int ux_audit_read(const char *store, int (*visit)(void *context, json_t *record), void *context);
 
+/* A reader of the records that are added to a store's log. */
+struct ux_audit_tail;
+
+/* Starts after the last record of STORE or, FROM_START, at the first that is not yet in a segment.
+ */
+struct ux_audit_tail *ux_audit_tail_new(const char *store, bool from_start);
+void ux_audit_tail_free(struct ux_audit_tail *tail);
+
+/* Visits the records that have been added since the last call. It does not wait for any. */
+void ux_audit_tail_read(struct ux_audit_tail *tail, void (*visit)(void *context, json_t *record),
+                        void *context);
+
 /*
  * The event that RECORD was made from. Its strings point into RECORD, and are never NULL. A record
  * without a verdict counts as allowed. The log does not tell a default from a rule, so both have

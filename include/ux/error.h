@@ -35,6 +35,7 @@ struct ux_error {
     int code;
     char message[1024];
     char remedy[512]; /* may be empty */
+    char word[24];    /* a stable word that says more than the name of `code`, or empty */
 };
 
 /* This thread's latest description. */
@@ -58,6 +59,12 @@ void ux_error_advise(const char *format, ...) G_GNUC_PRINTF(1, 2);
         ux_error_advise(__VA_ARGS__);                                                              \
         described_;                                                                                \
     })
+
+/* Adds such a WORD to the description, and returns CODE. */
+int ux_error_as(const char *word, int code);
+
+/* The word of this thread's description, or else the name of its code. */
+const char *ux_error_word(void);
 
 #define UX_WITH_CODE(code, action)                                                                 \
     ({                                                                                             \

@@ -7,6 +7,9 @@
 #include "ux/postcommit.h"
 #include "ux/workspace.h"
 
+/* Where a job has uxfs. */
+#define UX_JOB_UXFS "/run/uxfs/bin/uxfs"
+
 enum ux_status {
     UX_STATUS_REFUSED = 120,
     UX_STATUS_CONFLICT = 121,
@@ -167,6 +170,7 @@ struct ux_exec_options {
     char *const *variables; /* NAME or NAME=VALUE */
     const char *directory;  /* in the job; may be relative, or NULL */
     uint64_t microseconds;  /* its time limit, or 0 */
+    bool only_reads;        /* so no revision is to name it */
 };
 
 /*
@@ -174,6 +178,37 @@ struct ux_exec_options {
  * is to the job's server.
  */
 int ux_job_exec(int connection, const struct ux_exec_options *options);
+
+/* The streams of a command that a program runs. */
+struct ux_capture {
+    GBytes *input; /* may be NULL */
+    void (*output)(void *context, int stream, const char *bytes,
+                   size_t size); /* STREAM is 1 or 2 */
+    void *context;
+    int cancel; /* the command is killed once this is readable; or -1 */
+
+    bool has_timed_out;
+    json_t *
+        refusals; /* what the job was refused meanwhile, as in `uxfs why`; the caller releases it */
+};
+
+/*
+ * As ux_job_exec(), with the streams of CAPTURE. Any thread may call it, with SIGPIPE ignored. What
+ * the command leaves in the background can go on writing, and a thread throws that away.
+ */
+int ux_job_capture(int connection, const struct ux_exec_options *options,
+                   struct ux_capture *capture);
+
+/* What keeps a job running. */
+struct ux_tie {
+    int pipe, process;
+};
+
+/* Has the job stopped, as by `uxfs stop`, once this process closes the tie or dies. */
+int ux_job_tie(int connection, struct ux_tie *ret);
+
+/* Closes the tie, and returns once the job has ended. */
+void ux_job_untie(struct ux_tie *tie);
 
 /* Whether this process is in a job. */
 bool ux_job_is_around(void);

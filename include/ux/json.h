@@ -17,6 +17,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
  * approximation, and KEY_base64 gets the exact bytes. */
 void ux_json_set_bytes(json_t *object, const char *key, const char *bytes);
 
+/* The same for SIZE bytes, among which there may be NULs. */
+void ux_json_set_sized(json_t *object, const char *key, const char *bytes, size_t size);
+
+/* The bytes that either of those was given, for the caller to release. NULL if there are none. */
+GBytes *ux_json_get_sized(const json_t *object, const char *key);
+
 /* A new object, from pairs of a key and its BYTES as above. The list ends with a NULL key. */
 json_t *ux_json_object(const char *key, ...) G_GNUC_NULL_TERMINATED;
 

@@ -1,7 +1,9 @@
 #include <fcntl.h>
+#include <poll.h>
 
 #include "environment/environment.h"
 #include "job/control.h"
+#include "job/inside.h"
 #include "net/net.h"
 #include "ux/destinations.h"
 #include "ux/error.h"
@@ -67,6 +69,7 @@ static int on_exec(struct ux_rpc_call *call)
     struct sandbox_command command = {(char **)words->pdata, environment, directory,
                                       ux_json_number(call->params, "microseconds")};
     g_autoptr(GString) line = g_string_new(NULL);
+    uint64_t refusals = UINT64_MAX;
 
     if (words->len == 0 || call->request.fd_count != SANDBOX_EXEC_FDS)
         return ux_refuse(UX_USAGE, "exec takes a command and %d descriptors", SANDBOX_EXEC_FDS);
@@ -75,9 +78,13 @@ static int on_exec(struct ux_rpc_call *call)
             json_is_true(json_array_get(json_object_get(call->params, "terminal"), i));
     if (*secrets)
         TRY(ux_server_add_secrets(job->server, secrets));
+    json_decref(ux_server_list_refusals(job->server, &refusals));
+    json_object_set_new(call->result, "refusals", json_integer((json_int_t)refusals));
     ux_server_catch_up(job->server); /* so that the command sees what its caller has just saved */
     TRY(sandbox_exec(control->sandbox, &command, call->request.fds));
 
+    if (json_is_true(json_object_get(call->params, "only_reads")))
+        return 0;
     EACH (const char, word, words)
         ux_text_add_word(line, word);
     ux_server_note_joined(job->server, directory, line->str);
@@ -91,16 +98,54 @@ static void on_stop_limit(void *context)
     sandbox_kill(control->sandbox);
 }
 
-static void stop(struct ux_rpc_call *call)
+static void stop_job(struct job_control *control)
 {
-    struct job_control *control = call->context;
-
     if (!control->job->result->is_stopped) {
         sandbox_stop(control->sandbox);
         ux_loop_wake_at(&control->stop_limit, g_get_monotonic_time() + STOP_LIMIT);
     }
     control->job->result->is_stopped = true;
+}
+
+static void stop(struct ux_rpc_call *call)
+{
+    stop_job(call->context);
     ux_rpc_reply(call, 0);
+}
+
+static void on_untied(void *context)
+{
+    struct job_control *control = context;
+
+    ux_loop_remove(&control->tied);
+    stop_job(control);
+}
+
+static void tie(struct ux_rpc_call *call)
+{
+    struct job_control *control = call->context;
+
+    if (control->tie >= 0 || call->request.fd_count != 1) {
+        ux_rpc_reply(call, ux_refuse(UX_USAGE, "a job is tied once, and by one descriptor"));
+        return;
+    }
+    control->tie = fd_take(&call->request.fds[0]);
+    ux_loop_watch(&control->tied, control->tie, POLLIN);
+    ux_rpc_reply(call, 0);
+}
+
+static int on_tie(struct ux_rpc_call *call)
+{
+    call->resume = tie;
+    return 0;
+}
+
+static int on_refusals(struct ux_rpc_call *call)
+{
+    const struct job_control *control = call->context;
+    uint64_t seen = ux_json_number(call->params, "seen");
+
+    return job_inside_add_refusals(control->job, &seen, call->result);
 }
 
 static int on_stop(struct ux_rpc_call *call)
@@ -113,29 +158,11 @@ static int on_stop(struct ux_rpc_call *call)
     return 0;
 }
 
-int job_control_check_connect(const struct job *job, const char *destination)
-{
-    const char *fault = destinations_check(destination, UX_ALLOW);
-
-    if (fault)
-        return ux_remedy(ux_refuse(-EINVAL, "'%.80s' cannot be allowed: %s", destination, fault),
-                         DESTINATION_REMEDY);
-
-    const struct ux_ruling ruling =
-        destinations_explain(ux_policy_destinations(job->plan->policy), destination);
-    if (ux_refuses(ruling.verdict) && ruling.cause != UX_CAUSE_DEFAULT &&
-        ruling.manner != UX_QUIETLY)
-        return ux_remedy(ux_refuse(UX_NOT_ALLOWED, "the job's policy refuses %s: %s", destination,
-                                   ruling.reason),
-                         "a rule that refuses always wins; change it, and start the job again");
-    return 0;
-}
-
 int job_control_allow_connect(const struct job *job, const char *destination, const char *by)
 {
     g_autoptr(GPtrArray) rules = NULL;
 
-    TRY(job_control_check_connect(job, destination));
+    TRY(job_inside_check_connect(job, destination));
     TRY(ux_server_record_allowance(job->server, "connect", destination, by));
     TRY(net_allow(job->plan->net, destination));
     TRY(net_parse_allowance(destination, &rules));
@@ -263,13 +290,9 @@ static int on_describe(struct ux_rpc_call *call)
 }
 
 static const struct ux_rpc_method methods[] = {
-    {"describe", on_describe},
-    {"exec", on_exec},
-    {"stop", on_stop},
-    {"allow", on_allow},
-    {"publish", on_publish},
-    {"answer", on_answer},
-    {0},
+    {"describe", on_describe}, {"exec", on_exec},         {"stop", on_stop},
+    {"tie", on_tie},           {"refusals", on_refusals}, {"allow", on_allow},
+    {"publish", on_publish},   {"answer", on_answer},     {0},
 };
 
 void job_control_begin(struct job_control *control)
@@ -281,6 +304,8 @@ void job_control_begin(struct job_control *control)
         g_ptr_array_add(control->published, g_strdup(*port));
     control->stop_limit =
         (struct ux_loop_source){ux_server_loop(job->server), on_stop_limit, control};
+    control->tied = (struct ux_loop_source){ux_server_loop(job->server), on_untied, control};
+    control->tie = -1;
     ux_server_add_methods(job->server, methods, control);
 }
 
@@ -288,5 +313,7 @@ void job_control_end(struct job_control *control)
 {
     ux_server_add_methods(control->job->server, NULL, NULL);
     ux_loop_remove(&control->stop_limit);
+    ux_loop_remove(&control->tied);
+    fd_close(&control->tie);
     g_ptr_array_unref(control->published);
 }

@@ -17,13 +17,12 @@ struct job_control {
 
     GPtrArray *published;
     struct ux_loop_source stop_limit;
+    struct ux_loop_source tied;
+    int tie; /* the job is stopped when this pipe is closed; or -1 */
 };
 
 void job_control_begin(struct job_control *control);
 void job_control_end(struct job_control *control);
-
-/* On the worker: fails unless the job's policy lets a person allow DESTINATION. */
-int job_control_check_connect(const struct job *job, const char *destination);
 
 /* On the worker: lets the job connect to DESTINATION from now on. BY names the person. */
 int job_control_allow_connect(const struct job *job, const char *destination, const char *by);

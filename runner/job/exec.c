@@ -13,7 +13,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include "sandbox/sandbox.h"
+#include "job/exec.h"
 #include "terminal/terminal.h"
 #include "ux/error.h"
 #include "ux/job.h"
@@ -22,7 +22,6 @@
 
 enum {
     RETRY_MICROSECONDS = 2000,
-    OVERDUE = 2 * G_USEC_PER_SEC, /* the job can stop a monitor, and so keep it from its limit */
 };
 
 struct caller {
@@ -78,46 +77,64 @@ static json_t *list_variables(char *const *names)
     return ux_json_list(UX_STRV(all), "word");
 }
 
-static json_t *describe_command(const struct caller *caller)
+static json_t *describe_command(const struct exec_request *request)
 {
-    const struct ux_exec_options *options = caller->options;
-    g_autofree char *here = realpath(".", NULL);
+    const struct ux_exec_options *options = request->options;
+    const bool *on_terminal = request->on_terminal;
+    g_autofree char *here =
+        options->directory && *options->directory == '/' ? NULL : realpath(".", NULL);
     char *const terminal[] = {"TERM", "COLORTERM", NULL};
     json_t *params = ux_json_object("here", here, "directory", options->directory, NULL);
 
     json_object_update_new(
-        params, json_pack("{s:o, s:o, s:o, s:I, s:[b, b, b]}", "command",
-                          ux_json_list((const char *const *)options->command, "word"), "variables",
-                          list_variables(options->variables), "settings",
-                          list_variables(caller->terminal ? terminal : terminal + 2),
-                          "microseconds", (json_int_t)options->microseconds, "terminal",
-                          caller->on_terminal[0], caller->on_terminal[1], caller->on_terminal[2]));
+        params,
+        json_pack("{s:o, s:o, s:o, s:I, s:[b, b, b], s:b}", "command",
+                  ux_json_list((const char *const *)options->command, "word"), "variables",
+                  list_variables(options->variables), "settings",
+                  list_variables(on_terminal[0] || on_terminal[1] || on_terminal[2] ? terminal
+                                                                                    : terminal + 2),
+                  "microseconds", (json_int_t)options->microseconds, "terminal", on_terminal[0],
+                  on_terminal[1], on_terminal[2], "only_reads", options->only_reads));
     return params;
+}
+
+int exec_start(int connection, struct exec_request *request)
+{
+    int pair[2], r;
+
+    TRY_AS(SYS(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair)),
+           "cannot start the command");
+    AUTO_FD link = pair[0];
+    AUTO_FD theirs = pair[1];
+    const int fds[SANDBOX_EXEC_FDS] = {request->streams[0], request->streams[1],
+                                       request->streams[2], theirs};
+
+    do {
+        AUTO(ux_rpc_message_clear) struct ux_rpc_message reply = {0};
+        json_t *result = NULL;
+
+        r = ux_rpc_call(connection, "exec", describe_command(request), fds, G_N_ELEMENTS(fds),
+                        &reply, &result);
+        request->refusals = ux_json_number(result, "refusals");
+    } while (r == -EAGAIN && usleep(RETRY_MICROSECONDS) == 0);
+    if (r == -ECONNRESET || r == -EPIPE)
+        return ux_remedy(ux_error_as("no-job", ux_refuse(-ESRCH, "the job has ended")),
+                         "`uxrun --detach` with its --name starts another");
+    return r < 0 ? r : fd_take(&link);
 }
 
 /* The job never gets this process's terminal: a stream that is one is replaced by the job's own. */
 static int start(struct caller *caller, int connection)
 {
-    int pair[2], fds[SANDBOX_EXEC_FDS], r;
-
-    TRY_AS(SYS(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair)),
-           "cannot start the command");
-    AUTO_FD theirs = fds[SANDBOX_EXEC_FDS - 1] = pair[1];
     AUTO_FD null = caller->terminal ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1;
+    struct exec_request request = {caller->options};
 
-    caller->link = pair[0];
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        fds[fd] = caller->on_terminal[fd] ? null : fd;
-    do {
-        AUTO(ux_rpc_message_clear) struct ux_rpc_message reply = {0};
-
-        r = ux_rpc_call(connection, "exec", describe_command(caller), fds, G_N_ELEMENTS(fds),
-                        &reply, &(json_t *){NULL});
-    } while (r == -EAGAIN && usleep(RETRY_MICROSECONDS) == 0);
-    return r == -ECONNRESET || r == -EPIPE
-               ? ux_remedy(ux_refuse(-ESRCH, "the job has ended"),
-                           "`uxrun --detach` with its --name starts another")
-               : r;
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        request.on_terminal[fd] = caller->on_terminal[fd];
+        request.streams[fd] = caller->on_terminal[fd] ? null : fd;
+    }
+    caller->link = TRY(exec_start(connection, &request));
+    return 0;
 }
 
 static void finish(struct caller *caller, int result)
@@ -239,7 +256,7 @@ static int run(struct caller *caller, int connection)
     sigprocmask(SIG_BLOCK, &set, NULL);
     caller->signals =
         TRY_AS(SYS(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK)), "cannot watch for signals");
-    caller->deadline = limit ? g_get_monotonic_time() + (int64_t)limit + OVERDUE : 0;
+    caller->deadline = limit ? g_get_monotonic_time() + (int64_t)limit + EXEC_OVERDUE : 0;
     TRY(caller->terminal ? wait_on_terminal(caller) : wait_plainly(caller));
     return caller->result;
 }

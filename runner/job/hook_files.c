@@ -2,7 +2,6 @@
 
 #include "ux/error.h"
 
-#define HOOK_PROGRAM SANDBOX_BIN "/uxfs"
 #define CLAUDE_PLUGIN "/run/uxfs/uncaged"
 #define CLAUDE_VARIABLE "CLAUDE_CODE_PLUGIN_DIRS"
 #define CODEX_HOOKS "/etc/codex/hooks.json"
@@ -23,7 +22,7 @@ static char *add_hooks(json_t *settings, size_t count)
         json_object_update_missing_new(hooks, json_pack("{s:[]}", events[i]));
         json_array_append_new(json_object_get(hooks, events[i]),
                               json_pack("{s:[{s:s, s:s}]}", "hooks", "type", "command", "command",
-                                        "exec " HOOK_PROGRAM " hook"));
+                                        "exec " UX_JOB_UXFS " hook"));
     }
     return json_dumps(settings, JSON_INDENT(2));
 }
@@ -71,9 +70,9 @@ void hook_files_add(struct job_plan *plan, struct ux_server *server)
 
     if (!has_claude && !has_codex)
         return;
-    if (!may_run(plan->policy, HOOK_PROGRAM) || !may_run(plan->policy, "/bin/sh")) {
-        ux_notify("the agent's turns will not be marked, since that takes `allow exec` for /bin/sh "
-                  "and " HOOK_PROGRAM);
+    if (!may_run(plan->policy, "/bin/sh")) {
+        ux_notify(
+            "the agent's turns will not be marked, since its hooks need `allow exec /bin/sh`");
         return;
     }
     if (has_claude)

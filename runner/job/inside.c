@@ -1,6 +1,6 @@
 #include "job/inside.h"
-#include "job/control.h"
 #include "net/net.h"
+#include "ux/destinations.h"
 #include "ux/error.h"
 
 int job_inside_list_changes(const struct job *job, struct ux_rpc_call *call)
@@ -20,6 +20,24 @@ int job_inside_add_savepoint(const struct job *job, struct ux_rpc_call *call)
     return ux_server_add_savepoint(job->server, ux_json_text(call->params, "label"), true);
 }
 
+int job_inside_check_connect(const struct job *job, const char *destination)
+{
+    const char *fault = destinations_check(destination, UX_ALLOW);
+
+    if (fault)
+        return ux_remedy(ux_refuse(-EINVAL, "'%.80s' cannot be allowed: %s", destination, fault),
+                         DESTINATION_REMEDY);
+
+    const struct ux_ruling ruling =
+        destinations_explain(ux_policy_destinations(job->plan->policy), destination);
+    if (ux_refuses(ruling.verdict) && ruling.cause != UX_CAUSE_DEFAULT &&
+        ruling.manner != UX_QUIETLY)
+        return ux_remedy(ux_refuse(UX_NOT_ALLOWED, "the job's policy refuses %s: %s", destination,
+                                   ruling.reason),
+                         "a rule that refuses always wins; change it, and start the job again");
+    return 0;
+}
+
 /* What has been allowed since it was refused is left out. */
 int job_inside_add_refusals(const struct job *job, uint64_t *seen, json_t *object)
 {
@@ -34,9 +52,8 @@ int job_inside_add_refusals(const struct job *job, uint64_t *seen, json_t *objec
 
         if (is_network && TRY(net_is_allowed(job->plan->net, target)))
             continue;
-        json_object_set_new(
-            refusal, "may_ask",
-            json_boolean(is_network && job_control_check_connect(job, target) == 0));
+        json_object_set_new(refusal, "may_ask",
+                            json_boolean(is_network && job_inside_check_connect(job, target) == 0));
         json_array_append(refusals, refusal);
     }
     return 0;

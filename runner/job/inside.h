@@ -12,3 +12,6 @@ int job_inside_explain(const struct job *job, struct ux_rpc_call *call);
 
 /* Adds to OBJECT the `refusals` after the first *SEEN, which then counts all. */
 int job_inside_add_refusals(const struct job *job, uint64_t *seen, json_t *object);
+
+/* Fails unless the job's policy lets a person allow DESTINATION. */
+int job_inside_check_connect(const struct job *job, const char *destination);

@@ -3,6 +3,7 @@ module = {
     'public': [],
     'sources': files(
         'agent.c',
+        'capture.c',
         'check.c',
         'commit.c',
         'control.c',
@@ -18,5 +19,6 @@ module = {
         'requests.c',
         'resume.c',
         'supervise.c',
+        'tie.c',
     ),
 }

@@ -338,7 +338,7 @@ static int on_connect(struct ux_rpc_call *call)
     struct requests *requests = call->context;
     const char *destination = ux_json_text(call->params, "target");
 
-    TRY(job_control_check_connect(requests->job, destination));
+    TRY(job_inside_check_connect(requests->job, destination));
     if (strpbrk(destination, "*/"))
         return ux_remedy(ux_refuse(-EINVAL, "a job can ask for one host at a time"),
                          "write HOST or HOST:PORT");

@@ -31,16 +31,27 @@ static int enter(const char *directory)
     return TRY_AS(SYS(sigprocmask(SIG_SETMASK, &none, NULL)), "cannot unblock signals");
 }
 
-int command_execute(char *const *words, char *const *environment, const char *directory)
+/* Returns only if it fails. */
+static int execute_judged(const struct watcher *watcher, char *const *words)
+{
+    g_autofree char *program =
+        strchr(*words, '/') ? g_strdup(*words) : g_find_program_in_path(*words);
+
+    TRY(program ? watch_announce_exec(watcher, program, words) : -ENOENT);
+    return SYS(execvp(program, words));
+}
+
+int command_execute(char *const *words, char *const *environment, const char *directory,
+                    const struct watcher *watcher)
 {
     if (enter(directory) < 0)
         return UX_STATUS_FAILED;
     if (!*words)
         _exit(0);
     environ = (char **)environment;
-    execvp(words[0], words);
 
-    const int r = ux_fail(ux_errno(), "cannot run %s", words[0]);
+    const int r = ux_fail(watcher ? execute_judged(watcher, words) : SYS(execvp(words[0], words)),
+                          "cannot run %s", words[0]);
     ux_error_advise("%s", r == -ENOENT
                               ? "check its name and PATH; for a command line, use `sh -c`. "
                                 "A job's /tmp starts out empty"
@@ -59,8 +70,8 @@ static int prepare(int channel)
 static _Noreturn void run(const struct sandbox_plan *plan, int channel)
 {
     const bool has_failed =
-        prepare(channel) < 0 ||
-        command_execute(plan->command, plan->environment, plan->directory) == UX_STATUS_FAILED;
+        prepare(channel) < 0 || command_execute(plan->command, plan->environment, plan->directory,
+                                                NULL) == UX_STATUS_FAILED;
 
     channel_fail(channel, has_failed ? MESSAGE_FAILED : MESSAGE_EXEC_FAILED);
 }

@@ -129,7 +129,7 @@ static int serve(struct init *init, int milliseconds)
         make_socket(init);
     if (fds[3].revents)
         watch_answer(&init->watcher);
-    if (fds[4].revents && !monitor_start(init->spawner, &init->nested, init->watcher.pass))
+    if (fds[4].revents && !monitor_start(init->spawner, &init->nested, &init->watcher))
         fd_close(&init->spawner);
     if (fds[5].revents && !ux_announce_serve(init->announcer, "/"))
         fd_close(&init->announcer);

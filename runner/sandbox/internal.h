@@ -131,12 +131,13 @@ pid_t command_start(const struct sandbox_plan *plan, struct identity user,
                     struct nested *nested);
 
 /* The last steps of any command. The second returns only if it fails, and then gives the exit
- * status for that. */
+ * status for that. WATCHER is NULL for the job's first command, whose memory init can read. */
 int command_confine(void);
-int command_execute(char *const *words, char *const *environment, const char *directory);
+int command_execute(char *const *words, char *const *environment, const char *directory,
+                    const struct watcher *watcher);
 
 /* When SPAWNER is readable: starts a monitor. Returns false once the supervisor is gone. */
-bool monitor_start(int spawner, const struct nested *nested, uint64_t pass);
+bool monitor_start(int spawner, const struct nested *nested, const struct watcher *watcher);
 
 #define MONITOR_NAME "uxfs-exec"
 

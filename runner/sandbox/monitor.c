@@ -38,7 +38,7 @@ struct monitor {
     uint64_t microseconds;
     gboolean on_terminal[3];
     struct nested nested;
-    uint64_t pass;
+    struct watcher watcher;
     int link, master, terminal;
     pid_t command;
 };
@@ -114,7 +114,8 @@ static int unpack(struct monitor *monitor, int file)
 /* Takes the command's streams for its own, and closes all else of init's. */
 static void sort_descriptors(struct monitor *monitor, const int *fds)
 {
-    int *kept[] = {&monitor->link, &monitor->nested.user, &monitor->nested.mounts};
+    int *kept[] = {&monitor->link, &monitor->nested.user, &monitor->nested.mounts,
+                   &monitor->watcher.findings};
     int copies[G_N_ELEMENTS(kept)];
 
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
@@ -145,8 +146,8 @@ static int open_terminal(struct monitor *monitor)
 
 static int join(const struct monitor *monitor)
 {
-    TRY(SYS(syscall(SYS_setns, monitor->nested.mounts, CLONE_NEWNS, monitor->pass)));
-    return (int)SYS(syscall(SYS_setns, monitor->nested.user, CLONE_NEWUSER, monitor->pass));
+    TRY(SYS(syscall(SYS_setns, monitor->nested.mounts, CLONE_NEWNS, monitor->watcher.pass)));
+    return (int)SYS(syscall(SYS_setns, monitor->nested.user, CLONE_NEWUSER, monitor->watcher.pass));
 }
 
 static _Noreturn void run_command(const struct monitor *monitor)
@@ -163,7 +164,8 @@ static _Noreturn void run_command(const struct monitor *monitor)
     if (r < 0)
         ux_fail(r, "cannot join the job");
     else if (command_confine() == 0)
-        status = command_execute(monitor->words, monitor->environment, monitor->directory);
+        status = command_execute(monitor->words, monitor->environment, monitor->directory,
+                                 &monitor->watcher);
     report(monitor->link, (struct sandbox_report){SANDBOX_HAS_FAILED});
     _exit(status);
 }
@@ -288,7 +290,7 @@ static int run_monitor(struct monitor *monitor, const int *fds)
     return 0;
 }
 
-bool monitor_start(int spawner, const struct nested *nested, uint64_t pass)
+bool monitor_start(int spawner, const struct nested *nested, const struct watcher *watcher)
 {
     int fds[SANDBOX_EXEC_FDS + 1];
 
@@ -297,7 +299,8 @@ bool monitor_start(int spawner, const struct nested *nested, uint64_t pass)
 
     const pid_t child = fds[SANDBOX_EXEC_FDS] < 0 ? -EMFILE : namespace_fork(0);
     if (child == 0) {
-        struct monitor monitor = {.nested = *nested, .pass = pass, .link = fds[LINK], .master = -1};
+        struct monitor monitor = {
+            .nested = *nested, .watcher = *watcher, .link = fds[LINK], .master = -1};
 
         if (run_monitor(&monitor, fds) < 0)
             report_failure(monitor.link);

@@ -20,6 +20,7 @@ int watch_begin(struct watcher *watcher)
 
     int fd = install(SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
 
+    watcher->judged = g_hash_table_new(NULL, NULL);
     watcher->listener = fd == -EINVAL ? install(0) : fd;
     if (watcher->listener < 0)
         return ux_remedy(ux_fail(watcher->listener, "cannot watch the job's system calls"), "%s",
@@ -45,8 +46,11 @@ static int judge(const struct watcher *watcher, const struct seccomp_notif *call
 {
     const char *name = name_of(&call->data);
 
-    if (strcmp(name, "setns") == 0 && call->data.args[2] == watcher->pass)
+    if (strcmp(name, "setns") == 0 && call->data.args[2] == watcher->pass) {
+        if ((int)call->data.args[0] == WATCH_NO_NAMESPACE)
+            g_hash_table_add(watcher->judged, GUINT_TO_POINTER(call->pid));
         return 0;
+    }
     if (g_str_has_prefix(name, "execve"))
         return ux_refuses(watch_judge_program(watcher, call, strcmp(name, "execveat") == 0))
                    ? -EACCES

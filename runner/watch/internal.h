@@ -21,3 +21,9 @@ void watch_send_finding(int findings, const struct ux_event *event);
 /* programs.c: judges and reports an execve(2) or an execveat(2). */
 enum ux_verdict watch_judge_program(const struct watcher *watcher, const struct seccomp_notif *call,
                                     bool is_at);
+
+/* With the pass, setns(2) on this descriptor announces an exec that its caller has judged itself.
+ */
+enum {
+    WATCH_NO_NAMESPACE = -1
+};

@@ -6,9 +6,11 @@
 #include <linux/audit.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include "ux/error.h"
+#include "ux/job.h"
 #include "ux/path.h"
 #include "ux/text.h"
 #include "watch/internal.h"
@@ -95,6 +97,40 @@ static enum ux_verdict judge_unread(const struct watcher *watcher)
     return ruling.verdict;
 }
 
+/* THROUGH leads to the program, and LINE has its arguments. */
+static enum ux_verdict judge_file(const struct watcher *watcher, const char *through,
+                                  const char *line)
+{
+    g_autofree char *path = path_of(through, S_IFREG);
+
+    if (!path)
+        return UX_ALLOW; /* a search of PATH, which the kernel is about to fail */
+
+    g_autofree char *called =
+        ux_policy_limits(watcher->policy, UX_EXEC) ? as_called(through) : NULL;
+    struct ux_ruling ruling = ux_policy_on_program(watcher->policy, path, called ?: path);
+
+    /* Hooks and file operations run it, and it can do nothing that the job cannot. */
+    if (ruling.cause == UX_CAUSE_DEFAULT && strcmp(path, UX_JOB_UXFS) == 0)
+        ruling = (struct ux_ruling){UX_ALLOW};
+    watch_send_finding(watcher->findings, &(struct ux_event){UX_EVENT_EXEC, path, line, ruling});
+    return ruling.verdict;
+}
+
+/* The pass does not go with the exec itself, since the job could read that call's arguments in
+ * /proc. */
+int watch_announce_exec(const struct watcher *watcher, const char *program, char *const *words)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    for (; *words && line->len <= UX_AUDIT_TEXT_MAX; words++)
+        ux_text_add_word(line, *words);
+    if (ux_refuses(judge_file(watcher, program, line->str)))
+        return -EACCES;
+    syscall(SYS_setns, WATCH_NO_NAMESPACE, 0, watcher->pass);
+    return 0;
+}
+
 enum ux_verdict watch_judge_program(const struct watcher *watcher, const struct seccomp_notif *call,
                                     bool is_at)
 {
@@ -102,19 +138,13 @@ enum ux_verdict watch_judge_program(const struct watcher *watcher, const struct 
     const pid_t pid = (pid_t)call->pid;
     g_autoptr(GString) name = g_string_new(NULL);
 
+    const bool is_judged = g_hash_table_remove(watcher->judged, GUINT_TO_POINTER(call->pid));
+
     if (peek_text(pid, arguments[0], name) < 0)
-        return judge_unread(watcher);
+        return is_judged ? UX_ALLOW : judge_unread(watcher);
 
     g_autofree char *through =
         proc_path(pid, is_at ? (int)call->data.args[0] : AT_FDCWD, name->str);
-    g_autofree char *path = path_of(through, S_IFREG);
-    if (!path)
-        return UX_ALLOW; /* a search of PATH, which the kernel is about to fail */
-
-    g_autofree char *called =
-        ux_policy_limits(watcher->policy, UX_EXEC) ? as_called(through) : NULL;
     g_autofree char *line = peek_arguments(call, arguments[1]);
-    struct ux_ruling ruling = ux_policy_on_program(watcher->policy, path, called ?: path);
-    watch_send_finding(watcher->findings, &(struct ux_event){UX_EVENT_EXEC, path, line, ruling});
-    return ruling.verdict;
+    return judge_file(watcher, through, line);
 }

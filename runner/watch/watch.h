@@ -13,6 +13,7 @@ struct watcher {
     const struct ux_policy *policy;
     int listener, findings;
     uint64_t pass; /* a secret that marks init's own calls of setns(2), as their third argument */
+    GHashTable *judged; /* the set of the pids whose next exec has been judged already */
 };
 
 /* In init: installs the filter, for itself and all that it starts. Errors are described. */
@@ -20,6 +21,12 @@ int watch_begin(struct watcher *watcher);
 
 /* In init, when the listener is readable: judges one call, and answers it. */
 void watch_answer(const struct watcher *watcher);
+
+/*
+ * In a descendant of init that has not executed anything, and whose memory init may therefore not
+ * read: judges and records its running PROGRAM with WORDS. Unless that fails, its next exec passes.
+ */
+int watch_announce_exec(const struct watcher *watcher, const char *program, char *const *words);
 
 /*
  * In the supervisor: notes the findings that have arrived in AUDIT, and passes each to SEE. Returns

@@ -5,7 +5,7 @@ Usage: models.py CERTIFICATE KEY
 Each request that offers tools is answered by the next line of /mnt/notes/script:
 
     $ COMMAND          has the agent run COMMAND with its own tool
-    @ TOOL ARGUMENTS   calls the tool whose name ends with TOOL; the arguments are JSON
+    @ TOOL ARGUMENTS   calls a tool, such as mcp__SERVER__NAME; the arguments are JSON
     TEXT               says TEXT, which ends the turn
 
 With no line left, it has the agent run COMMAND below, and then says that it is done. Each request
@@ -31,13 +31,12 @@ def next_line(has_tools, has_called):
     return f"$ {COMMAND}" if has_tools and not has_called and not lines else "Mended."
 
 
-def parse_call(line, names, shell, key):
+def parse_call(line, shell, key):
     """The tool and the arguments that LINE calls for, or None. SHELL runs the command in KEY."""
     if line.startswith("$ "):
         return shell, json.dumps({key: line[2:]})
     if line.startswith("@ "):
-        ending, arguments = line[2:].split(" ", 1)
-        return next((name for name in names if name.endswith(ending)), ending), arguments
+        return line[2:].split(" ", 1)
     return None
 
 
@@ -45,7 +44,7 @@ def messages(request):
     """Anthropic's Messages API, as a stream of events."""
     names = [tool.get("name", "") for tool in request.get("tools", [])]
     line = next_line("Bash" in names, '"tool_result"' in json.dumps(request["messages"]))
-    calls = parse_call(line, names, "Bash", "command")
+    calls = parse_call(line, "Bash", "command")
     usage = {"input_tokens": 1, "output_tokens": 1}
     message = {"id": f"m{lines_used}", "type": "message", "role": "assistant", "content": [], "usage": usage}
     block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": line}
@@ -64,12 +63,13 @@ def messages(request):
 
 def responses(request):
     """OpenAI's Responses API."""
-    names = [tool.get("name", "") for tool in request.get("tools", [])]
     line = next_line(True, "function_call_output" in json.dumps(request["input"]))
-    calls = parse_call(line, names, "exec_command", "cmd")
+    calls = parse_call(line, "exec_command", "cmd")
     item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": line}]}
     if calls:
-        item = {"type": "function_call", "call_id": f"c{lines_used}", "name": calls[0], "arguments": calls[1]}
+        namespace, _, name = calls[0].rpartition("__")
+        item = {"type": "function_call", "call_id": f"c{lines_used}", "name": name, "arguments": calls[1]}
+        item |= {"namespace": namespace} if namespace else {}
     return [
         ("response.created", {"response": {"id": "r"}}),
         ("response.output_item.done", {"item": item}),

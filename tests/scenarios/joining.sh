@@ -190,3 +190,15 @@ a_job_is_stopped_after_a_move_and_a_prompt_is_named() {
     uxfs stop t
     prints 'A a' uxfs status t
 }
+
+# @test users ext4
+a_further_command_is_held_to_the_rules_on_programs() {
+    policy 'deny exec curl'
+    detach t --policy "$T"/p
+    uxfs exec t -- true one
+    exits 127 uxfs exec t -- nothing
+    exits 126 uxfs exec t -- curl
+    uxfs stop t
+    prints $'true one\ncurl' field 'select(.kind == "exec") | .detail' uxfs audit t --json
+    exits 120 uxfs commit t
+}

@@ -23,6 +23,21 @@ void cli_start(const char *program, int argc, char **argv);
 /* Flushes standard output and returns STATUS. If the output was lost, 0 becomes FAILURE. */
 int cli_finish(int status, int failure);
 
+/* Whether the user gave --json, which cli_parse() takes for every command. */
+extern bool cli_json;
+
+/* With --quiet, only errors and warnings are said. */
+extern bool cli_quiet;
+
+/* Reports this thread's error as the one that ends the command: with --json, also as JSON. */
+void cli_report_failure(void);
+
+/* This thread's error, as --json has it: its `code`, `message` and `remedy`. */
+json_t *cli_json_error(void);
+
+/* Takes the RESULT of a command that has nothing else to print, and prints it for --json. */
+int cli_json_result(json_t *result);
+
 /* Turns RESULT into an exit status. An error is printed, and gives 1, or 2 for UX_USAGE. */
 int cli_exit_status(int result);
 
@@ -34,6 +49,9 @@ char *cli_sibling(const char *name);
 /* These print VALUE indented, or on one line. Both first mask the secrets in VALUE, in place. */
 int cli_json_print(FILE *stream, json_t *value);
 int cli_json_print_line(FILE *stream, json_t *value);
+
+/* On one line, with nothing masked: for the contents of files, which must come out as they are. */
+int cli_json_print_exact(FILE *stream, const json_t *value);
 
 /* options.c */
 
@@ -85,6 +103,9 @@ enum {
 /* Parses ARGV, apart from ARGV[0]. Returns 0, UX_USAGE, or CLI_HELPED after printing the help. */
 int cli_parse(struct cli_command *command, int argc, char **argv);
 
+/* For a command line that was not parsed to its end: sets cli_json if it has --json before `--`. */
+void cli_look_for_json(char **argv);
+
 /* After cli_parse(), runs the subcommand that the user named, and returns its result. */
 int cli_run_subcommand(const struct cli_command *command);
 
@@ -106,7 +127,7 @@ GPtrArray *cli_list_new(void);
 #define CLI_BRANCH_OPTION(commit)                                                                  \
     {"branch", 0, "NAME", "Land the work as this new git branch; leave the checkout alone",        \
      .text = &(commit)->branch}
-#define CLI_JSON_OPTION(json) {"json", 0, NULL, "Print JSON", .flag = (json)}
+#define CLI_QUIET_OPTION {"quiet", 'q', NULL, "Print only errors", .flag = &cli_quiet}
 #define CLI_PAGER_OPTION {"no-pager", 0, NULL, "Do not page the output", .flag = &cli_no_pager}
 #define CLI_ALL_PATHS_OPTION(all) {"all-paths", 0, NULL, "On a terminal, fold nothing", .flag = (all)}
 // clang-format on
@@ -295,6 +316,9 @@ bool cli_has_outside_holds(const struct ux_review *review);
 
 /* Lists the reasons, says that transaction NAME is refused or waiting, and says what to do next. */
 void cli_say_held(const struct ux_review *review, const char *workspace, const char *name);
+
+/* For a job to read: appends what a REFUSAL in the transaction NAME was, and how to ask for it. */
+void cli_describe_refusal(GString *text, const json_t *refusal, const char *name);
 
 /* revisions.c. The strings are not escaped. */
 

@@ -7,9 +7,18 @@
 
 enum {
     OPERAND = 1,
+    JSON = 2,
     FIRST_LONG = 256,
     MOST_OPTIONS = 48
 };
+
+bool cli_json;
+
+void cli_look_for_json(char **argv)
+{
+    for (; *argv && strcmp(*argv, "--") != 0; argv++)
+        cli_json |= strcmp(*argv, "--json") == 0;
+}
 
 GPtrArray *cli_list_new(void)
 {
@@ -24,6 +33,7 @@ static void print_help(const struct cli_command *command)
         g_autofree char *name = g_strjoin(" ", option->name, option->value, NULL);
         printf("  %3s --%-22s  %s\n", letter ?: "", name, option->help);
     }
+    printf("      --%-22s  %s\n", "json", "Print the result, or the error, as JSON");
     printf("  -h, --%-22s  %s\n%s", "help", "Show this help", command->epilogue ?: "");
     if (command->subcommands)
         puts("\nCommands:");
@@ -43,6 +53,8 @@ static int refuse_option(const struct cli_command *command, const char *word)
 
     for (const struct cli_option *option = command->options; option && option->name; option++)
         g_ptr_array_add(names, g_strconcat("--", option->name, NULL));
+
+    g_ptr_array_add(names, g_strdup("--json"));
 
     const char *like = ux_text_closest(bare, UX_STRV(names));
     misuse(command, "unknown option ", word);
@@ -98,13 +110,14 @@ static GString *translate(const struct cli_command *command, struct option *long
     for (; options && options[count].name; count++) {
         const struct cli_option *option = &options[count];
 
-        g_assert(count + 2 < MOST_OPTIONS);
+        g_assert(count + 3 < MOST_OPTIONS);
         longs[count] =
             (struct option){option->name, option->value != NULL, NULL, FIRST_LONG + count};
         if (option->letter)
             g_string_append_printf(letters, "%c%s", option->letter, option->value ? ":" : "");
     }
     longs[count] = (struct option){"help", no_argument, NULL, 'h'};
+    longs[count + 1] = (struct option){"json", no_argument, NULL, JSON};
     return letters;
 }
 
@@ -138,10 +151,12 @@ int cli_parse(struct cli_command *command, int argc, char **argv)
         }
         if (found == ':')
             return misuse(command, "a value must follow ", argv[at]);
-        if (found == '?' ||
+        if (found == '?' || (found == JSON && is_abbreviated(argv[at], "json")) ||
             (found >= FIRST_LONG && is_abbreviated(argv[at], longs[found - FIRST_LONG].name)))
             return refuse_option(command, argv[at]);
-        if (found == OPERAND)
+        if (found == JSON)
+            cli_json = true;
+        else if (found == OPERAND)
             TRY(add_operand(command, &count, optarg));
         else
             TRY(take_option(command, find_option(command->options, found)));

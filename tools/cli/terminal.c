@@ -19,7 +19,7 @@ enum {
     MOST_COLLECTED = 256 << 20 /* bytes */
 };
 
-bool cli_no_pager;
+bool cli_no_pager, cli_quiet;
 
 static struct {
     const char *command; /* NULL unless output is being collected */
@@ -101,16 +101,18 @@ void cli_say(const char *format, ...)
 {
     g_autofree char *raw = FORMATTED(format);
 
-    cli_say_text(raw, true);
+    if (!cli_quiet)
+        cli_say_text(raw, true);
 }
 
 void cli_report(void)
 {
-    g_autofree char *message = ux_mask(ux_error()->message);
+    g_autofree char *message = ux_mask(ux_error()->message),
+                    *hint = g_strconcat("hint: ", ux_error()->remedy, NULL);
 
-    cli_say("%s", message);
+    cli_say_text(message, true);
     if (*ux_error()->remedy)
-        cli_say("hint: %s", ux_error()->remedy);
+        cli_say_text(hint, true);
 }
 
 void cli_say_each(const GPtrArray *items, unsigned most, const char *before, const char *after,

@@ -11,7 +11,8 @@ static int drop(const struct subject *subject, const struct ux_abort_options *op
     TRY(ux_transaction_abort(subject->workspace, subject->transaction->name, options, &dropped));
     cli_say("dropped the changes of %s", subject->transaction->name);
     cli_say_dropped("them", dropped, ux_workspace_path(subject->workspace));
-    return 0;
+    return cli_json_result(json_pack("{s:s, s:o}", "transaction", subject->transaction->name,
+                                     "dropped", ux_json_id(dropped)));
 }
 
 int uxfs_abort(int argc, char **argv)

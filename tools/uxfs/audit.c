@@ -15,7 +15,6 @@ struct filter {
     const char *transaction, *agent;
     char *since, *until;
     uint64_t kinds; /* 0 for all */
-    bool json;
     uint64_t shown;
 };
 
@@ -98,13 +97,13 @@ static int show(void *context, json_t *record)
     if (!passes(filter, record))
         return 0;
     filter->shown++;
-    if (filter->json)
+    if (cli_json)
         return cli_json_print_line(stdout, record);
     print_line(record);
     return 0;
 }
 
-static int verify(const char *store, bool json)
+static int verify(const char *store)
 {
     struct ux_audit_check check;
 
@@ -123,7 +122,7 @@ static int verify(const char *store, bool json)
     else
         cli_say("the audit log is whole: %" PRIu64 " records, ending with %s", check.records,
                 check.hash);
-    return json && cli_json_print(stdout, object) < 0 ? -EIO : faults->len > 0;
+    return cli_json && cli_json_print(stdout, object) < 0 ? -EIO : faults->len > 0;
 }
 
 int uxfs_audit(int argc, char **argv)
@@ -141,7 +140,6 @@ int uxfs_audit(int argc, char **argv)
         {"user", 0, "NAME", "As root: that user's log", .text = &user},
         {"transaction", 0, "TXN", "The same as TXN, for one that is named verify",
          .text = &filter.transaction},
-        {"json", 0, NULL, "Print a JSON object a line", .flag = &filter.json},
         CLI_PAGER_OPTION,
         {0},
     };
@@ -158,9 +156,9 @@ int uxfs_audit(int argc, char **argv)
     TRY(logs_parse_time("--until", until, &filter.until));
     TRY(logs_find(user, &store));
     if (g_strcmp0(command.operands[0], "verify") == 0)
-        return verify(store, filter.json);
+        return verify(store);
     filter.transaction = filter.transaction ?: command.operands[0];
-    if (!filter.json)
+    if (!cli_json)
         cli_pager_begin();
     TRY(ux_audit_read(store, show, &filter));
     if (filter.shown == 0)

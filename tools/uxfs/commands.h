@@ -16,6 +16,7 @@ int uxfs_hook(int argc, char **argv);
 int uxfs_init(int argc, char **argv);
 int uxfs_list(int argc, char **argv);
 int uxfs_log(int argc, char **argv);
+int uxfs_mcp(int argc, char **argv);
 int uxfs_mount(int argc, char **argv);
 int uxfs_mount_helper(int argc, char **argv); /* when uxfs is called as mount.fuse.uxfs */
 int uxfs_pack(int argc, char **argv);
@@ -33,6 +34,7 @@ int uxfs_publish(int argc, char **argv);
 int uxfs_stop(int argc, char **argv);
 int uxfs_why(int argc, char **argv);
 int uxfs_savepoint(int argc, char **argv);
+int uxfs_serve(int argc, char **argv);
 int uxfs_show(int argc, char **argv);
 int uxfs_snapshot(int argc, char **argv);
 int uxfs_source(int argc, char **argv);

@@ -115,7 +115,6 @@ static int run(struct cli_command command, const char *approver, int argc, char 
         {"theirs", 0, "PATH", "Settle them for the workspace", .list = theirs},
         {"mount", 0, "DIR", "Commit what its jobs wrote in DIR too; repeatable", .list = mounts},
         {"scratch", 0, "PATH", "Drop what they wrote there without a question", .list = scratch},
-        {"json", 0, NULL, "Print the outcome as JSON", .flag = &flags.json},
         CLI_ALL_PATHS_OPTION(&flags.all_paths),
         CLI_PAGER_OPTION,
         {0},

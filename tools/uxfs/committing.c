@@ -5,10 +5,21 @@
 #include "ux/privilege.h"
 #include "uxfs/uxfs.h"
 
-static int print_json(const struct subject *subject, const struct ux_commit_result *result,
-                      const struct ux_verified *verified)
+static const char *name_outcome(const struct ux_commit_result *result,
+                                const struct ux_verified *verified)
 {
-    g_autoptr(json_t) object = json_pack("{s:s?}", "transaction",
+    if (result->review.violations || verified->status != 0)
+        return ux_outcome_names[UX_OUTCOME_REFUSED];
+    if (ux_commit_was_stopped(result))
+        return ux_outcome_names[ux_review_objects(&result->review) ? UX_OUTCOME_WAITING
+                                                                   : UX_OUTCOME_CONFLICT];
+    return ux_outcome_names[result->revision ? UX_OUTCOME_COMMITTED : UX_OUTCOME_UNCHANGED];
+}
+
+static int print_json(const struct subject *subject, const char *outcome,
+                      const struct ux_commit_result *result, const struct ux_verified *verified)
+{
+    g_autoptr(json_t) object = json_pack("{s:s, s:s?}", "outcome", outcome, "transaction",
                                          subject->transaction ? subject->transaction->name : NULL);
 
     ux_json_add_commit(object, result);
@@ -20,7 +31,7 @@ int committing_report_refusal(int code)
 {
     if (!ux_is_refusal(code))
         return code;
-    cli_report();
+    cli_report_failure();
     cli_say("nothing was committed");
     return UX_STATUS_REFUSED;
 }
@@ -48,9 +59,21 @@ int committing_conclude(const struct subject *subject, const struct commit_flags
         cli_say_verified(&flags->verification, &verified, result->revision,
                          ux_workspace_path(subject->workspace));
     }
-    if (flags->json)
-        TRY(print_json(subject, result, &verified));
+    if (cli_json)
+        TRY(print_json(subject, name_outcome(result, &verified), result, &verified));
     return verified.status != 0 ? UX_STATUS_REFUSED : committing_status(result);
+}
+
+int committing_keep(const struct subject *subject, const struct ux_commit_result *result)
+{
+    const char *name = subject->transaction->name;
+
+    cli_say("that is staged as transaction %s; `uxfs commit %s` applies it", name, name);
+    if (cli_json)
+        return print_json(subject, ux_outcome_names[UX_OUTCOME_KEPT], result,
+                          &(struct ux_verified){0});
+    printf("%s\n", name);
+    return 0;
 }
 
 int committing_run(const struct subject *subject, const struct commit_flags *flags)

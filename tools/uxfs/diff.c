@@ -99,11 +99,15 @@ static int diff_range(const char *range, char **given, struct patches patches)
 
 int uxfs_diff(int argc, char **argv)
 {
-    bool scratch = false, json = false;
+    enum {
+        PATCHES_MAX = 16 << 20
+    };
+    bool scratch = false, has_patches = false;
     struct patches patches = {0};
     const struct cli_option options[] = {
         {"stat", 0, NULL, "Count each file's changed lines instead", .flag = &patches.stat},
-        {"json", 0, NULL, "Print those counts as JSON", .flag = &json},
+        {"patch", 0, NULL, "With --json, give each file's patch too, up to 16 MiB in all",
+         .flag = &has_patches},
         {"scratch", 0, NULL, "Show what jobs wrote outside the workspace instead",
          .flag = &scratch},
         CLI_ALL_PATHS_OPTION(&patches.listing.opens_all),
@@ -124,8 +128,9 @@ int uxfs_diff(int argc, char **argv)
     TRY(cli_parse(&command, argc, argv));
 
     const char *operand = command.operands[0];
-    g_autoptr(json_t) array = patches.json = json ? json_array() : NULL;
-    if (!json)
+    g_autoptr(json_t) array = patches.json = cli_json ? json_array() : NULL;
+    patches.json_budget = cli_json && has_patches ? PATCHES_MAX : 0;
+    if (!cli_json)
         cli_pager_begin();
     if (!is_like(operand, ".[.][.]"))
         TRY(diff_transaction(operand, scratch, command.rest, patches));
@@ -134,5 +139,7 @@ int uxfs_diff(int argc, char **argv)
                          "leave out --scratch");
     else
         TRY(diff_range(operand, command.rest, patches));
-    return json ? cli_json_print(stdout, array) : 0;
+    if (patches.json_budget)
+        return cli_json_print_exact(stdout, array);
+    return cli_json ? cli_json_print(stdout, array) : 0;
 }

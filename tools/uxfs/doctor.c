@@ -118,12 +118,10 @@ static void print_line(const struct check *check, bool ok, const char *detail, c
 
 int uxfs_doctor(int argc, char **argv)
 {
-    bool json = false, healthy = true;
-    const struct cli_option options[] = {CLI_JSON_OPTION(&json), {0}};
+    bool healthy = true;
     struct cli_command command = {
         "uxfs doctor", "[--json]",
-        "Say what this host supports, and how to mend the rest. Exits 0 if a job can run.",
-        options};
+        "Say what this host supports, and how to mend the rest. Exits 0 if a job can run."};
     g_autoptr(json_t) array = json_array();
 
     TRY(cli_parse(&command, argc, argv));
@@ -136,11 +134,11 @@ int uxfs_doctor(int argc, char **argv)
 
         ux_json_set_bytes(item, "detail", detail);
         json_array_append_new(array, item);
-        if (!json)
+        if (!cli_json)
             print_line(check, ok, detail, remedy);
         healthy &= ok || !check->required;
     }
-    if (json)
+    if (cli_json)
         TRY(cli_json_print(stdout, array));
     return !healthy;
 }

@@ -77,7 +77,7 @@ int dry_run_commit(const struct subject *subject, const struct commit_flags *fla
 
     const struct cli_listing listing = {
         workspace, {ux_changes_list(changes), changes, .outlook = &result}, flags->all_paths};
-    if (flags->json) {
+    if (cli_json) {
         TRY(print_json(name, &listing));
     } else {
         cli_pager_begin();

@@ -1,6 +1,6 @@
 /* `exec`, which runs a further command in a job. */
 
-#include "ux/job.h"
+#include "api/api.h"
 #include "uxfs/uxfs.h"
 
 /* The slower way finds the transaction if it is not named, and says why no job answers. */
@@ -25,6 +25,7 @@ static int run(int argc, char **argv)
         {"cwd", 0, "DIR", "Start in that directory of the job's", .text = &exec.directory},
         {"timeout", 0, "SECONDS", "End the command after that long, with status 124",
          .text = &timeout},
+        CLI_QUIET_OPTION,
         {0},
     };
     struct cli_command command = {
@@ -50,7 +51,7 @@ static int run(int argc, char **argv)
                              "write --env NAME or --env NAME=VALUE");
 
     AUTO_FD connection = TRY(connect_to(command.operands[0]));
-    return ux_job_exec(connection, &exec);
+    return cli_json ? api_print_exec(connection, &exec) : ux_job_exec(connection, &exec);
 }
 
 /* Any other status could be taken for the command's own. */
@@ -60,6 +61,7 @@ int uxfs_exec(int argc, char **argv)
 
     if (r >= 0 || r == CLI_HELPED)
         return r;
-    cli_report();
+    cli_look_for_json(argv);
+    cli_report_failure();
     return UX_STATUS_FAILED;
 }

@@ -26,7 +26,8 @@ int uxfs_fork(int argc, char **argv)
     TRY(ux_transaction_fork(subject.workspace, subject.transaction->name, label, fork));
     cli_say("%s is a fork of %s%s%s", fork, subject.transaction->name, label ? "@" : "",
             label ?: "");
-    return 0;
+    return cli_json_result(
+        ux_json_object("transaction", fork, "fork_of", subject.transaction->name, NULL));
 }
 
 static void say_update(const struct subject *subject, const struct ux_commit_result *result)
@@ -51,14 +52,12 @@ static void say_update(const struct subject *subject, const struct ux_commit_res
 int uxfs_update(int argc, char **argv)
 {
     g_autoptr(GPtrArray) given_ours = cli_list_new(), given_theirs = cli_list_new();
-    bool json = false;
     const struct cli_option options[] = {
         {"ours", 0, "PATH", "Settle conflicts at or below PATH for the transaction",
          .list = given_ours},
         {"theirs", 0, "PATH", "Settle them for the workspace", .list = given_theirs},
         {"merge", 0, NULL, "Merge text files, as an update does in any case",
          .flag = &(bool){false}},
-        {"json", 0, NULL, "Print the outcome as JSON", .flag = &json},
         {0},
     };
     struct cli_command command = {"uxfs update", "[TXN] [--ours PATH] [--theirs PATH] [--json]",
@@ -80,10 +79,9 @@ int uxfs_update(int argc, char **argv)
                               &result));
     say_update(&subject, &result);
 
-    g_autoptr(json_t) outcome =
-        json_pack("{s:s, s:o, s:i, s:i, s:o}", "name", subject.transaction->name, "conflicts",
-                  ux_json_conflicts(&result), "merged", result.merged, "given_up", result.given_up,
-                  "dropped", ux_json_id(result.dropped));
-    TRY(json ? cli_json_print(stdout, outcome) : 0);
+    TRY(cli_json_result(json_pack("{s:s, s:o, s:i, s:i, s:o}", "name", subject.transaction->name,
+                                  "conflicts", ux_json_conflicts(&result), "merged", result.merged,
+                                  "given_up", result.given_up, "dropped",
+                                  ux_json_id(result.dropped))));
     return result.conflicts ? UX_STATUS_CONFLICT : 0;
 }

@@ -3,12 +3,9 @@
 
 int uxfs_fsck(int argc, char **argv)
 {
-    bool json = false;
-    const struct cli_option options[] = {CLI_JSON_OPTION(&json), {0}};
     struct cli_command command = {
         "uxfs fsck", "[--json]",
-        "Finish any recovery, and check that the workspace's store is whole. Exits 0 if it is.",
-        options};
+        "Finish any recovery, and check that the workspace's store is whole. Exits 0 if it is."};
     AUTO(subject_clear) struct subject subject = {0};
     struct ux_fsck report;
 
@@ -38,7 +35,7 @@ int uxfs_fsck(int argc, char **argv)
     /* Clearing the subject then finishes any host actions that were interrupted. */
     if (faults->len == 0)
         TRY(ux_workspace_find(".", &subject.workspace));
-    if (json)
+    if (cli_json)
         TRY(cli_json_print(stdout, object));
     return faults->len > 0;
 }

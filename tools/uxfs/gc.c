@@ -68,7 +68,7 @@ static int print_json(const struct ux_retention *limits, const struct ux_gc_resu
 
 int uxfs_gc(int argc, char **argv)
 {
-    bool save = false, is_dry = false, json = false;
+    bool save = false, is_dry = false;
     struct given given = {0};
     const struct cli_option options[] = {
         {"revisions", 0, "N", "Keep at most N revisions", .text = &given.revisions},
@@ -81,7 +81,6 @@ int uxfs_gc(int argc, char **argv)
          .text = &given.trash_age},
         {"save", 0, NULL, "Use these limits in this workspace from now on", .flag = &save},
         {"dry-run", 'n', NULL, "Say what would go, and change nothing", .flag = &is_dry},
-        CLI_JSON_OPTION(&json),
         {0},
     };
     struct cli_command command = {
@@ -109,5 +108,5 @@ int uxfs_gc(int argc, char **argv)
     G_GNUC_UNUSED g_autoptr(GPtrArray) names = result.transactions;
     TRY(r);
     say_result(&limits, &result, is_dry);
-    return json ? print_json(&limits, &result) : 0;
+    return cli_json ? print_json(&limits, &result) : 0;
 }

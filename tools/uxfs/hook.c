@@ -60,7 +60,7 @@ static void describe_refusals(GString *text, const json_t *input, const json_t *
         if (count == 0)
             g_string_append(text, "The Uncaged sandbox stopped something during that tool call:\n");
         if (count++ < LISTED_MAX)
-            inside_describe_refusal(text, refusal, ux_json_text(answer, "name"));
+            cli_describe_refusal(text, refusal, ux_json_text(answer, "name"));
     }
 }
 

@@ -20,5 +20,9 @@ int uxfs_init(int argc, char **argv)
     int kind = TRY(ux_workspace_init(command.operands[0] ?: ".", &workspace));
     cli_say("%s is a workspace: %s", ux_workspace_path(workspace), outcomes[kind]);
     cli_say("its store is %s", ux_workspace_store(workspace));
-    return 0;
+
+    json_t *result = ux_json_object("workspace", ux_workspace_path(workspace), "store",
+                                    ux_workspace_store(workspace), NULL);
+    json_object_set_new(result, "subvolume", json_boolean(kind != UX_INIT_LIVE));
+    return cli_json_result(result);
 }

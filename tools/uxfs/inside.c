@@ -1,5 +1,6 @@
 /* What uxfs does inside a job, where it has no store, and can only ask the job's supervisor. */
 
+#include "api/api.h"
 #include "ux/job.h"
 #include "ux/path.h"
 #include "ux/text.h"
@@ -67,20 +68,15 @@ static int ask_changes(const struct cli_command *command, json_t *params, json_t
 
 static int status(int argc, char **argv)
 {
-    bool json = false;
-    const struct cli_option options[] = {CLI_JSON_OPTION(&json), {0}};
     struct cli_command command = {
-        "uxfs status",
-        "[--json] [-- PATH...]",
+        "uxfs status", "[--json] [-- PATH...]",
         "List what this job's transaction has changed, of the files that the job may read.",
-        options,
-        .optional = 1,
-        .rest_is = CLI_PATHS};
+        .optional = 1, .rest_is = CLI_PATHS};
     g_autoptr(json_t) answer = NULL;
 
     TRY(cli_parse(&command, argc, argv));
     TRY(ask_changes(&command, NULL, &answer));
-    if (json)
+    if (cli_json)
         return cli_json_print(stdout, answer);
     EACH_JSON (each, json_object_get(answer, "changes")) {
         const struct ux_change change = change_of(each);
@@ -122,6 +118,8 @@ static int diff(int argc, char **argv)
 
     TRY(cli_parse(&command, argc, argv));
     TRY(ask_patches(&command, &answer));
+    if (cli_json)
+        return cli_json_print_exact(stdout, json_object_get(answer, "changes"));
     EACH_JSON (each, json_object_get(answer, "changes")) {
         const char *patch = ux_json_get_bytes(each, "patch");
         g_autofree char *path = ux_text_quote(ux_json_get_bytes(each, "path"));
@@ -162,37 +160,15 @@ static int savepoint(int argc, char **argv)
     TRY(check_name(answer, command.operands[0]));
     TRY(ux_job_ask("savepoint", json_pack("{s:s}", "label", label), &done));
     cli_say("%s has savepoint %s", ux_json_text(answer, "name"), label);
-    return 0;
-}
-
-void inside_describe_refusal(GString *text, const json_t *refusal, const char *name)
-{
-    const char *action = ux_json_text(refusal, "action");
-    const bool holds = json_is_true(json_object_get(refusal, "violation")) ||
-                       json_is_true(json_object_get(refusal, "holds"));
-    g_autofree char *target = ux_text_escape(ux_json_text(refusal, "target")),
-                    *reason = ux_text_escape(ux_json_text(refusal, "reason"));
-    g_autoptr(GString) word = g_string_new(NULL);
-
-    ux_text_add_word(word, target);
-    g_string_append_printf(text, "refused %s %s: %s%s\n", action, target, reason,
-                           holds ? " (this holds the commit)" : "");
-    if (json_is_true(json_object_get(refusal, "may_ask")))
-        g_string_append_printf(text, "    to ask the user: uxfs request connect %s\n", word->str);
-    else if (ux_event_find(action) == UX_EVENT_READ)
-        g_string_append_printf(text, "    the user can show it: uxfs allow %s read %s\n", name,
-                               word->str);
-    else
-        g_string_append(text, "    this takes a rule in the job's policy, and a new run\n");
+    return cli_json_result(
+        ux_json_object("transaction", ux_json_text(answer, "name"), "label", label, NULL));
 }
 
 int uxfs_why(int argc, char **argv)
 {
-    bool json = false;
-    const struct cli_option options[] = {CLI_JSON_OPTION(&json), {0}};
     struct cli_command command = {
         "uxfs why", "[--json]",
-        "From inside a job: list what it was lately refused, and how to ask for it.", options};
+        "From inside a job: list what it was lately refused, and how to ask for it."};
     g_autoptr(json_t) answer = NULL;
 
     TRY(cli_parse(&command, argc, argv));
@@ -200,7 +176,7 @@ int uxfs_why(int argc, char **argv)
         return ux_remedy(ux_refuse(-ENOTCONN, "`uxfs why` is for a job to run"),
                          "from outside, `uxfs audit --kind refusal` lists what jobs were refused");
     TRY(ux_job_ask("why", NULL, &answer));
-    if (json)
+    if (cli_json)
         return cli_json_print(stdout, answer);
 
     const char *name = ux_json_text(answer, "name");
@@ -208,7 +184,7 @@ int uxfs_why(int argc, char **argv)
                  *ports = json_object_get(answer, "closed_ports");
     g_autoptr(GString) text = g_string_new(NULL);
     EACH_JSON (refusal, refusals)
-        inside_describe_refusal(text, refusal, name);
+        cli_describe_refusal(text, refusal, name);
     fputs(text->str, stdout);
     EACH_JSON (port, ports)
         printf("nothing answered on localhost:%lld, which is the job's own and not the host's\n    "
@@ -224,14 +200,16 @@ int uxfs_why(int argc, char **argv)
 int inside_run(struct cli_command *command)
 {
     static const char *const refused[] = {
-        "abort",   "allow",  "approve", "commit", "exec", "fork", "list",   "log",
-        "publish", "reject", "restore", "rewind", "stop", "undo", "update", NULL};
+        "abort", "allow",   "approve", "commit",  "exec",   "fork", "list", "log",    "mcp",
+        "serve", "publish", "reject",  "restore", "rewind", "stop", "undo", "update", NULL};
 
     char **argv = command->rest;
     const int argc = (int)g_strv_length(argv);
 
     if (argc == 0)
         return cli_run_subcommand(command);
+    if (strcmp(*argv, API_FILE_COMMAND) == 0)
+        return api_run_file_operation(argv[1] ?: "");
     if (strcmp(*argv, "status") == 0)
         return status(argc, argv);
     if (strcmp(*argv, "diff") == 0)

@@ -22,7 +22,7 @@ int uxfs_stop(int argc, char **argv)
     if (r != -ESRCH) {
         TRY(r);
         cli_say("stopped the job in %s; its changes stay staged", name);
-        return 0;
+        return cli_json_result(json_pack("{s:s, s:b}", "transaction", name, "stopped", true));
     }
     if (!subject.transaction)
         TRY(subject_find(name, &subject));
@@ -32,7 +32,7 @@ int uxfs_stop(int argc, char **argv)
                       name),
             "try again, or answer that uxrun if it is asking at its terminal");
     cli_say("no job is running in %s; its changes are staged", name);
-    return 0;
+    return cli_json_result(json_pack("{s:s, s:b}", "transaction", name, "stopped", false));
 }
 
 static int resolve_readable(const char *given, char **ret)
@@ -65,12 +65,13 @@ int uxfs_allow(int argc, char **argv)
     const char *name = subject.transaction->name, *target = path ?: command.operands[2];
     const int r = ux_transaction_allow(subject.workspace, name, action, target);
     if (r == UX_NOT_ALLOWED) {
-        cli_report();
+        cli_report_failure();
         return UX_STATUS_REFUSED;
     }
     TRY(r);
     cli_say("the job in %s may %s %s", name, is_read ? "read" : "connect to", target);
-    return 0;
+    return cli_json_result(
+        ux_json_object("transaction", name, "action", action, "target", target, NULL));
 }
 
 int uxfs_publish(int argc, char **argv)
@@ -88,7 +89,8 @@ int uxfs_publish(int argc, char **argv)
     TRY(ux_transaction_publish(subject.workspace, subject.transaction->name, port));
     cli_say("localhost:%.*s leads to the job in %s", (int)strcspn(port, ":"), port,
             subject.transaction->name);
-    return 0;
+    return cli_json_result(
+        ux_json_object("transaction", subject.transaction->name, "port", port, NULL));
 }
 
 void jobs_say_questions(const json_t *transaction)

@@ -47,11 +47,10 @@ static bool collect_all(bool dropped, json_t *array)
 
 int uxfs_list(int argc, char **argv)
 {
-    bool all = false, dropped = false, json = false, trouble = false;
+    bool all = false, dropped = false, trouble = false;
     const struct cli_option options[] = {
         {"all", 'a', NULL, "Of every workspace", .flag = &all},
         {"dropped", 0, NULL, "List the trash instead, newest first", .flag = &dropped},
-        CLI_JSON_OPTION(&json),
         {0},
     };
     struct cli_command command = {
@@ -73,9 +72,9 @@ int uxfs_list(int argc, char **argv)
             TRY(collect(subject.workspace, dropped, array));
     }
     /* The first column, the workspace, is shown only with --all. */
-    TRY(json ? cli_json_print(stdout, array)
+    TRY(cli_json ? cli_json_print(stdout, array)
              : table_print(array, (dropped ? trash_columns : transaction_columns) + !all));
-    EACH_JSON (transaction, json ? NULL : array) {
+    EACH_JSON (transaction, cli_json ? NULL : array) {
         jobs_print_processes(transaction);
         fflush(stdout);
         jobs_say_questions(transaction);

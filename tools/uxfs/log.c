@@ -111,12 +111,10 @@ int uxfs_log(int argc, char **argv)
 {
     struct logger logger = {0};
     const char *count = NULL;
-    bool json = false;
     const struct cli_option options[] = {
         {"max-count", 'n', "N", "Only the newest N", .text = &count},
         {"all-paths", 0, NULL, "List every path, not just the first few",
          .flag = &logger.listing.opens_all},
-        CLI_JSON_OPTION(&json),
         CLI_PAGER_OPTION,
         {0},
     };
@@ -133,17 +131,17 @@ int uxfs_log(int argc, char **argv)
     TRY(ux_workspace_find(".", &subject.workspace));
     TRY(subject_parse_paths(&subject, false, command.rest, &paths));
 
-    g_autoptr(json_t) array = logger.json = json ? json_array() : NULL;
+    g_autoptr(json_t) array = logger.json = cli_json ? json_array() : NULL;
     OWNED(ux_outliner) outliner = ux_outliner_new(ux_workspace_path(subject.workspace));
 
     logger.listing.top = ux_workspace_path(subject.workspace);
     logger.listing.options.paths = paths;
     logger.listing.outliner = outliner;
     logger.listing.most = logger.listing.opens_all ? 0 : PATHS_SHOWN;
-    if (!json)
+    if (!cli_json)
         cli_pager_begin();
     TRY(list(subject.workspace, &logger, most));
-    return json ? cli_json_print(stdout, array) : 0;
+    return cli_json ? cli_json_print(stdout, array) : 0;
 }
 
 /* The paths are listed even if history cannot supply the contents. */
@@ -174,10 +172,8 @@ static int show(struct ux_workspace *workspace, const struct ux_revision *revisi
 int uxfs_show(int argc, char **argv)
 {
     struct patches patches = {0};
-    bool json = false;
     const struct cli_option options[] = {
         {"stat", 0, NULL, "Count each file's changed lines instead", .flag = &patches.stat},
-        {"json", 0, NULL, "Print the revision as JSON, without the patch", .flag = &json},
         CLI_ALL_PATHS_OPTION(&patches.listing.opens_all),
         CLI_PAGER_OPTION,
         {0},
@@ -203,7 +199,7 @@ int uxfs_show(int argc, char **argv)
 
     patches.listing.top = ux_workspace_path(subject.workspace);
     patches.listing.options = (struct ux_outline_options){changes, .paths = paths};
-    if (json) {
+    if (cli_json) {
         g_autoptr(json_t) object = encode(revision, &patches.listing);
         cli_say_unmatched(paths);
         return cli_json_print(stdout, object);

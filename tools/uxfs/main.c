@@ -24,6 +24,8 @@ static const struct cli_subcommand commands[] = {
     {"allow", uxfs_allow, "Let a running job connect or read"},
     {"publish", uxfs_publish, "Make one of its ports reachable"},
     {"stop", uxfs_stop, "End it; its changes stay staged"},
+    {"serve", uxfs_serve, "Let a program drive jobs, by JSON-RPC on the standard streams"},
+    {"mcp", uxfs_mcp, "Offer a model a job's tools, as an MCP server"},
     {"log", uxfs_log, "List revisions"},
     {"show", uxfs_show, "Show one"},
     {"undo", uxfs_undo, "Reverse one"},
@@ -91,5 +93,7 @@ int main(int argc, char **argv)
                                                      : dispatch(argc, argv);
 
     cli_pager_end();
+    if (r < 0 && !as_sudo)
+        cli_look_for_json(argv);
     return cli_exit_status(r);
 }

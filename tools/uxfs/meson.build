@@ -30,6 +30,7 @@ module = {
         'recover.c',
         'request.c',
         'savepoint.c',
+        'serve.c',
         'snapshot.c',
         'source.c',
         'stats.c',

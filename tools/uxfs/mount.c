@@ -50,14 +50,22 @@ static int run_loop(struct ux_loop *loop, int signals)
     return ux_loop_run(loop, NULL, NULL);
 }
 
+static void print_name(const char *name, const char *mountpoint)
+{
+    if (cli_json)
+        cli_json_result(ux_json_object("transaction", name, "mountpoint", mountpoint, NULL));
+    else
+        printf("%s\n", name);
+    fflush(stdout);
+}
+
 static int join_job(struct ux_workspace *workspace, const struct ux_server_options *options,
                     int signals, int ready)
 {
     OWNED(ux_guest) guest = NULL;
 
     TRY(ux_guest_open(workspace, options, &guest));
-    printf("%s\n", options->name);
-    fflush(stdout);
+    print_name(options->name, options->mountpoint);
     cli_say("%s is the view of the job in %s, until that ends", options->mountpoint, options->name);
     if (ready >= 0)
         detach(ready);
@@ -95,8 +103,7 @@ static int serve(const char *directory, struct at at, const struct ux_server_opt
     } else {
         TRY((follows ? ux_server_follow : ux_server_open)(workspace, options, &server));
     }
-    printf("%s\n", ux_server_name(server));
-    fflush(stdout);
+    print_name(ux_server_name(server), options->mountpoint);
     if (follows)
         cli_say("a job is running in %s, so %s follows it, read-only; --write shares its view",
                 options->name, options->mountpoint);

@@ -11,5 +11,6 @@ int uxfs_pack(int argc, char **argv)
 
     TRY(cli_parse(&command, argc, argv));
     TRY(ux_workspace_find(".", &subject.workspace));
-    return ux_history_pack(subject.workspace);
+    TRY(ux_history_pack(subject.workspace));
+    return cli_json_result(ux_json_object("workspace", ux_workspace_path(subject.workspace), NULL));
 }

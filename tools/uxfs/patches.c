@@ -15,6 +15,7 @@ struct printer {
     GHashTable *held;   /* the set of paths that need approval */
     unsigned files, in_git, inexpressible, folded, lost;
     size_t insertions, deletions;
+    size_t spent; /* of the budget for patches in JSON */
 };
 
 /* The outermost git directory that CHANGE is or is in, or NULL. */
@@ -78,15 +79,21 @@ static void print_stat(const struct ux_change *change, const struct ux_patch *pa
                cli_colour(stdout, CLI_RED), patch->deletions, cli_colour(stdout, CLI_PLAIN));
 }
 
-static void add_json(json_t *array, const struct ux_change *change, const struct ux_patch *patch)
+static void add_json(struct printer *printer, const struct ux_change *change,
+                     const struct ux_patch *patch, bool is_raw)
 {
+    const size_t budget = printer->wanted->json_budget;
+    const bool fits = is_raw && !patch->too_large && printer->spent + patch->text->len <= budget;
     json_t *item = json_pack("{s:s#, s:I, s:I, s:b}", "status", &change->status, 1, "insertions",
                              (json_int_t)patch->insertions, "deletions",
                              (json_int_t)patch->deletions, "binary", patch->binary);
 
     ux_json_set_bytes(item, "path", change->path);
     ux_json_set_bytes(item, "from", change->from);
-    json_array_append_new(array, item);
+    if (budget > 0)
+        ux_json_set_sized(item, "patch", fits ? patch->text->str : NULL, patch->text->len);
+    printer->spent += fits ? patch->text->len : 0;
+    json_array_append_new(printer->wanted->json, item);
 }
 
 static int show(struct printer *printer, const struct ux_change *change)
@@ -94,7 +101,8 @@ static int show(struct printer *printer, const struct ux_change *change)
     const struct patches *wanted = printer->wanted;
     AUTO(ux_patch_clear) struct ux_patch patch = {0};
     const bool is_piped = !wanted->json && !wanted->stat && !cli_is_terminal(stdout);
-    const bool is_raw = is_piped && !is_left_to_git(printer, change);
+    const bool is_raw =
+        (is_piped || printer->spent < wanted->json_budget) && !is_left_to_git(printer, change);
     const int r = ux_change_patch(wanted->listing.options.contents, change, is_raw, &patch);
 
     if (r == -ESTALE) {
@@ -118,7 +126,7 @@ static int show(struct printer *printer, const struct ux_change *change)
     printer->insertions += patch.insertions;
     printer->deletions += patch.deletions;
     if (wanted->json)
-        add_json(wanted->json, change, &patch);
+        add_json(printer, change, &patch, is_raw);
     else if (wanted->stat)
         print_stat(change, &patch);
     else if (!is_raw)

@@ -7,12 +7,8 @@
 
 static int check(int argc, char **argv)
 {
-    bool json = false;
-    const struct cli_option options[] = {
-        {"json", 0, NULL, "Print the counts as JSON", .flag = &json}, {0}};
     struct cli_command command = {"uxfs policy check", "FILE [--json]",
-                                  "Check a policy file. Exits 0 if it is valid.", options,
-                                  .required = 1};
+                                  "Check a policy file. Exits 0 if it is valid.", .required = 1};
     g_autofree char *here = NULL;
     struct ux_policy_census census;
 
@@ -27,10 +23,10 @@ static int check(int argc, char **argv)
     cli_say("%s is valid: %u agent%s, %u role%s, %u rule%s", command.operands[0], census.agents,
             cli_plural(census.agents), census.roles, cli_plural(census.roles), census.rules,
             cli_plural(census.rules));
-    return json ? cli_json_print(stdout, object) : 0;
+    return cli_json ? cli_json_print(stdout, object) : 0;
 }
 
-static int print_ruling(struct ux_ruling ruling, bool json)
+static int print_ruling(struct ux_ruling ruling)
 {
     static const char *const manners[UX_QUIETLY + 1] = {
         [UX_AS_ABSENT] = "; it looks absent",
@@ -42,7 +38,7 @@ static int print_ruling(struct ux_ruling ruling, bool json)
     g_autoptr(json_t) object = json_pack("{s:s}", "verdict", ux_verdict_names[ruling.verdict]);
 
     ux_json_set_bytes(object, "reason", reason);
-    if (json)
+    if (cli_json)
         return cli_json_print(stdout, object);
     printf("%s\n%s\n", ux_verdict_names[ruling.verdict], safe);
     return 0;
@@ -52,11 +48,9 @@ static int why(int argc, char **argv)
 {
     g_autoptr(GPtrArray) profiles = cli_list_new();
     struct ux_policy_source_options wanted = {.may_be_empty = true};
-    bool json = false;
     const struct cli_option options[] = {
         {"agent", 0, "NAME", "Whose rules in FILE", .text = &wanted.agent},
         {"profile", 0, "NAME", "Add a named set of rules; repeatable", .list = profiles},
-        CLI_JSON_OPTION(&json),
         {0},
     };
     struct cli_command command = {
@@ -81,7 +75,7 @@ static int why(int argc, char **argv)
     ux_policy_confine(policy, &(struct ux_needs){environ, .directory = here});
     if (ux_policy_explain(policy, command.operands[1], command.operands[2], &ruling) < 0)
         return UX_USAGE;
-    return print_ruling(ruling, json);
+    return print_ruling(ruling);
 }
 
 static int learn(int argc, char **argv)
@@ -98,7 +92,10 @@ static int learn(int argc, char **argv)
     TRY(ux_workspace_find(".", &subject.workspace));
     TRY(ux_policy_learn(ux_workspace_store(subject.workspace), ux_workspace_path(subject.workspace),
                         command.operands[0], &learnt));
-    fputs(learnt.text, stdout);
+    if (cli_json)
+        cli_json_result(ux_json_object("policy", learnt.text, NULL));
+    else
+        fputs(learnt.text, stdout);
     g_free(learnt.text);
     if (learnt.widened)
         cli_say("read it first: %u rule%s would allow what was refused or held", learnt.widened,
@@ -131,7 +128,7 @@ static json_t *describe_profile(const char *name)
     return object;
 }
 
-static int show_profile(const char *given, bool json)
+static int show_profile(const char *given)
 {
     g_autofree char *name = g_ascii_strdown(given, -1), *file = NULL, *text = NULL;
 
@@ -142,7 +139,7 @@ static int show_profile(const char *given, bool json)
     g_autoptr(json_t) array = json_pack("[o]", describe_profile(name));
     g_autofree char *safe = ux_text_escape_lines(text, strlen(text));
 
-    if (json)
+    if (cli_json)
         return cli_json_print(stdout, array);
     if (file)
         cli_say("your own rules are from %s", file);
@@ -152,24 +149,22 @@ static int show_profile(const char *given, bool json)
 
 static int show_profiles(int argc, char **argv)
 {
-    bool json = false;
-    const struct cli_option options[] = {CLI_JSON_OPTION(&json), {0}};
     struct cli_command command = {"uxfs policy profiles", "[NAME] [--json]",
-                                  "List the shipped profiles and your own, or print one.", options,
+                                  "List the shipped profiles and your own, or print one.",
                                   .optional = 1};
     g_autoptr(json_t) array = json_array();
     g_auto(GStrv) names = ux_profile_list();
 
     TRY(cli_parse(&command, argc, argv));
     if (command.operands[0])
-        return show_profile(command.operands[0], json);
+        return show_profile(command.operands[0]);
     for (char **name = names; *name; name++) {
-        if (json)
+        if (cli_json)
             json_array_append_new(array, describe_profile(*name));
         else
             puts(*name);
     }
-    return json ? cli_json_print(stdout, array) : 0;
+    return cli_json ? cli_json_print(stdout, array) : 0;
 }
 
 static void print_answer(const char *profile, const json_t *answer)
@@ -186,10 +181,9 @@ static void print_answer(const char *profile, const json_t *answer)
 
 static int show_registries(int argc, char **argv)
 {
-    bool json = false, forget = false;
+    bool forget = false;
     const struct cli_option options[] = {
         {"forget", 0, NULL, "Forget the answers, so that you are asked again", .flag = &forget},
-        CLI_JSON_OPTION(&json),
         {0},
     };
     struct cli_command command = {
@@ -207,7 +201,7 @@ static int show_registries(int argc, char **argv)
     TRY(forget ? ux_registry_save_answers(workspace, NULL) : 0);
 
     g_autoptr(json_t) answers = ux_registry_answers(workspace);
-    if (json)
+    if (cli_json)
         return cli_json_print(stdout, answers);
     json_object_foreach (answers, profile, answer)
         print_answer(profile, answer);

@@ -26,7 +26,10 @@ int uxfs_recover(int argc, char **argv)
             "`uxfs list --dropped` shows the ids, which are numbers");
     TRY(ux_workspace_find(".", &subject.workspace));
     TRY(ux_trash_recover(subject.workspace, id, name, &recovered));
-    printf("%s\n", recovered);
+    if (cli_json)
+        TRY(cli_json_result(ux_json_object("transaction", recovered, NULL)));
+    else
+        printf("%s\n", recovered);
     fflush(stdout);
     cli_say("recovered as transaction %s; `uxfs status %s` shows its changes, and with --scratch "
             "what it wrote outside the workspace, which `uxfs commit %s --mount DIR` commits",

@@ -29,10 +29,11 @@ int uxfs_request(int argc, char **argv)
 
     const int r = ux_request(verb, unit ?: name, &said);
     if (ux_is_refusal(r)) {
-        cli_report();
+        cli_report_failure();
         return UX_STATUS_REFUSED;
     }
     TRY(r);
     cli_say("%s", said);
-    return 0;
+    return cli_json_result(
+        ux_json_object("action", verb, "target", unit ?: name, "message", said, NULL));
 }

@@ -1,7 +1,7 @@
 /* `savepoint` and `rewind`. */
 #include "uxfs/uxfs.h"
 
-static int list(const struct ux_transaction *transaction, bool json)
+static int list(const struct ux_transaction *transaction)
 {
     static const struct table_column columns[] = {
         {"MADE", "made"}, {"LABEL", "label"}, {"TURN", "turn"}, {0}};
@@ -12,23 +12,22 @@ static int list(const struct ux_transaction *transaction, bool json)
                               json_pack("{s:s, s:o?, s:s?, s:s?}", "label", each->label, "made",
                                         each->time ? cli_json_time(each->time) : NULL, "turn",
                                         ux_turn_names[each->turn], "prompt", each->prompt));
-    return json ? cli_json_print(stdout, array) : table_print(array, columns);
+    return cli_json ? cli_json_print(stdout, array) : table_print(array, columns);
 }
 
 static int run(struct cli_command command, bool is_rewind, int argc, char **argv)
 {
     const char *label = NULL;
-    bool lists = false, json = false;
+    bool lists = false;
     const struct cli_option options[] = {
         {"list", 0, NULL, "List the savepoints instead, oldest first", .flag = &lists},
-        CLI_JSON_OPTION(&json),
         {"label", 'l', "L", "The savepoint's name", .text = &label},
         {0},
     };
     AUTO(subject_clear) struct subject subject = {0};
 
-    command.usage = is_rewind ? "[TXN] --label L" : "[TXN] (--label L | --list [--json])";
-    command.options = is_rewind ? options + 2 : options;
+    command.usage = is_rewind ? "[TXN] --label L" : "[TXN] (--label L | --list)";
+    command.options = is_rewind ? options + 1 : options;
     command.optional = 1;
     TRY(cli_parse(&command, argc, argv));
     if (lists && label)
@@ -39,7 +38,7 @@ static int run(struct cli_command command, bool is_rewind, int argc, char **argv
     TRY(subject_find(command.operands[0], &subject));
 
     if (lists)
-        return list(subject.transaction, json);
+        return list(subject.transaction);
 
     const char *name = subject.transaction->name;
     uint64_t dropped = 0;
@@ -48,7 +47,11 @@ static int run(struct cli_command command, bool is_rewind, int argc, char **argv
                   : ux_transaction_savepoint(subject.workspace, name, label));
     cli_say(is_rewind ? "%s is back at savepoint %s" : "%s has savepoint %s", name, label);
     cli_say_dropped("what came after it", dropped, ux_workspace_path(subject.workspace));
-    return 0;
+
+    json_t *result = ux_json_object("transaction", name, "label", label, NULL);
+    if (is_rewind)
+        json_object_set_new(result, "dropped", ux_json_id(dropped));
+    return cli_json_result(result);
 }
 
 int uxfs_savepoint(int argc, char **argv)

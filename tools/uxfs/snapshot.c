@@ -29,6 +29,11 @@ int uxfs_snapshot(int argc, char **argv)
 
     TRY(r == UX_NO_WORKSPACE ? subject_open_around(&subject) : r);
     TRY(ux_history_snapshot(subject.workspace, &snapshot, &result));
+    if (cli_json) {
+        g_ptr_array_add(missed, NULL);
+        return cli_json_result(json_pack("{s:o, s:o}", "revision", ux_json_id(result.revision),
+                                         "missed", ux_json_list(UX_STRV(missed), "path")));
+    }
     if (result.revision)
         printf("r%" PRIu64 "\n", result.revision);
     else

@@ -7,6 +7,15 @@
 #include "ux/text.h"
 #include "uxfs/uxfs.h"
 
+/* With --json, every command here prints the sources as it leaves them. */
+static int print_for_json(struct ux_workspace *workspace)
+{
+    json_t *sources = NULL;
+
+    TRY(cli_json ? ux_source_list(workspace, &sources) : 0);
+    return cli_json_result(sources);
+}
+
 static int add(int argc, char **argv)
 {
     struct ux_source_options wanted = {0};
@@ -38,16 +47,16 @@ static int add(int argc, char **argv)
     TRY(ux_source_add(subject.workspace, &wanted));
     cli_say("new transactions of %s see it at %s, %s", top, ux_path_relative(path, top),
             wanted.is_writable ? "and may change it" : "read-only");
-    return 0;
+    return print_for_json(subject.workspace);
 }
 
-static int print_sources(struct ux_workspace *workspace, bool json)
+static int print_sources(struct ux_workspace *workspace)
 {
     g_autoptr(json_t) sources = NULL;
 
+    if (cli_json)
+        return print_for_json(workspace);
     TRY(ux_source_list(workspace, &sources));
-    if (json)
-        return cli_json_print(stdout, sources);
     EACH_JSON (source, sources) {
         g_autofree char *line = cli_source(source), *safe = ux_text_escape(line);
         puts(safe);
@@ -60,15 +69,12 @@ static int print_sources(struct ux_workspace *workspace, bool json)
 
 static int list(int argc, char **argv)
 {
-    bool json = false;
-    const struct cli_option options[] = {CLI_JSON_OPTION(&json), {0}};
-    struct cli_command command = {"uxfs source list", "[--json]", "List the workspace's sources.",
-                                  options};
+    struct cli_command command = {"uxfs source list", "[--json]", "List the workspace's sources."};
     AUTO(subject_clear) struct subject subject = {0};
 
     TRY(cli_parse(&command, argc, argv));
     TRY(ux_workspace_find(".", &subject.workspace));
-    return print_sources(subject.workspace, json);
+    return print_sources(subject.workspace);
 }
 
 /* Parses a command whose operand is the path of a source. *PATH stays NULL if there is none. */
@@ -94,7 +100,7 @@ static int update(int argc, char **argv)
 
     TRY(parse_one(&command, argc, argv, &subject, &path));
     TRY(ux_source_update(subject.workspace, path));
-    return print_sources(subject.workspace, false);
+    return print_sources(subject.workspace);
 }
 
 static int push(int argc, char **argv)
@@ -114,6 +120,7 @@ static int push(int argc, char **argv)
 
     if (!TRY(cli_say_pending(subject.workspace)))
         cli_say("nothing is pending");
+    TRY(print_for_json(subject.workspace));
     return left ? UX_STATUS_PENDING : 0;
 }
 
@@ -126,7 +133,8 @@ static int remove_one(int argc, char **argv)
     g_autofree char *path = NULL;
 
     TRY(parse_one(&command, argc, argv, &subject, &path));
-    return ux_source_remove(subject.workspace, path);
+    TRY(ux_source_remove(subject.workspace, path));
+    return print_for_json(subject.workspace);
 }
 
 int uxfs_source(int argc, char **argv)

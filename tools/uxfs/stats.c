@@ -164,13 +164,11 @@ int uxfs_stats(int argc, char **argv)
     struct counter counter = {
         .runs = runs, .open = open, .failed = failed, .recoveries = recoveries};
     const char *user = NULL, *since = NULL;
-    bool json = false;
     const struct cli_option options[] = {
         {"agent", 0, "NAME", "Only that agent's runs", .text = &counter.agent},
         {"since", 0, "TIME", "From then on: a date, a date and time, or such as 2h",
          .text = &since},
         {"user", 0, "NAME", "As root: that user's runs", .text = &user},
-        CLI_JSON_OPTION(&json),
         {0},
     };
     struct cli_command command = {
@@ -187,7 +185,7 @@ int uxfs_stats(int argc, char **argv)
     TRY(ux_audit_read(store, count, &counter));
 
     g_autoptr(json_t) all = summarise(&counter);
-    if (json)
+    if (cli_json)
         return cli_json_print(stdout, all);
     print_table(all);
     return 0;

@@ -5,7 +5,7 @@
 #include "uxfs/uxfs.h"
 
 struct status_flags {
-    bool raw, json, scratch, all_paths;
+    bool raw, scratch, all_paths;
 };
 
 /* LISTING is NULL if there is no transaction. Then only the sources have anything to show. */
@@ -145,7 +145,7 @@ static int print_status(const struct subject *subject, const struct status_flags
 
     TRY(subject_parse_paths(subject, flags->scratch, words, &paths));
     TRY(subject_changes(subject, flags->scratch, !*words, &changes, &outlook.review));
-    if (!flags->json)
+    if (!cli_json)
         say_heading(subject, ux_changes_list(changes)->len);
 
     const char *top = flags->scratch ? "/" : ux_workspace_path(subject->workspace);
@@ -155,7 +155,7 @@ static int print_status(const struct subject *subject, const struct status_flags
                                         .is_plain = flags->raw || flags->scratch};
     const bool is_foreseen = !flags->scratch && foresee(&listing, &outlook);
 
-    if (flags->json)
+    if (cli_json)
         TRY(print_json(subject, &listing, &outlook, is_foreseen));
     else
         print_text(subject, &listing, flags->raw);
@@ -169,7 +169,6 @@ int uxfs_status(int argc, char **argv)
     const struct cli_option options[] = {
         {"null", 'z', NULL, "End each path with NUL, unquoted; a rename's old path follows its new",
          .flag = &flags.raw},
-        CLI_JSON_OPTION(&flags.json),
         {"scratch", 0, NULL, "List what jobs wrote outside the workspace instead",
          .flag = &flags.scratch},
         CLI_ALL_PATHS_OPTION(&flags.all_paths),
@@ -194,7 +193,7 @@ int uxfs_status(int argc, char **argv)
     const int r =
         ux_transaction_choose(subject.workspace, command.operands[0], &subject.transaction);
     if (r == -ENOENT && is_pending && !command.operands[0])
-        return flags.json ? print_json(&subject, NULL, &(struct ux_commit_result){0}, true) : 0;
+        return cli_json ? print_json(&subject, NULL, &(struct ux_commit_result){0}, true) : 0;
     TRY(r);
     return print_status(&subject, &flags, command.rest);
 }

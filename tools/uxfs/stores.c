@@ -51,13 +51,10 @@ static int list(int argc, char **argv)
         {"WORKSPACE", "workspace"},
         {0},
     };
-    bool json = false;
-    const struct cli_option options[] = {CLI_JSON_OPTION(&json), {0}};
     struct cli_command command = {
         "uxfs stores list", "[--json]",
         "List your stores, and whether the workspace of each is present, moved, missing or\n"
-        "replaced.",
-        options};
+        "replaced."};
     g_autoptr(json_t) array = json_array();
 
     TRY(cli_parse(&command, argc, argv));
@@ -71,15 +68,14 @@ static int list(int argc, char **argv)
             cli_say("%s: %s", store->name, ux_error()->message);
         json_array_append_new(array, object);
     }
-    return json ? cli_json_print(stdout, array) : table_print(array, columns);
+    return cli_json ? cli_json_print(stdout, array) : table_print(array, columns);
 }
 
 static int adopt(int argc, char **argv)
 {
-    bool is_forced = false, json = false;
+    bool is_forced = false;
     const struct cli_option options[] = {
         {"force", 0, NULL, "Even from a workspace that is still there", .flag = &is_forced},
-        CLI_JSON_OPTION(&json),
         {0},
     };
     struct cli_command command = {
@@ -101,16 +97,15 @@ static int adopt(int argc, char **argv)
 
     g_autoptr(json_t) object = ux_json_object("workspace", directory, "released", released, NULL);
 
-    return json ? cli_json_print(stdout, object) : 0;
+    return cli_json ? cli_json_print(stdout, object) : 0;
 }
 
 static int remove_one(int argc, char **argv)
 {
-    bool is_forced = false, json = false;
+    bool is_forced = false;
     const struct cli_option options[] = {
         {"force", 0, NULL, "Even if its workspace is there, or it has open transactions",
          .flag = &is_forced},
-        CLI_JSON_OPTION(&json),
         {0},
     };
     struct cli_command command = {
@@ -127,7 +122,7 @@ static int remove_one(int argc, char **argv)
     cli_say("removed %s", store->name);
 
     g_autoptr(json_t) object = encode(store);
-    return json ? cli_json_print(stdout, object) : 0;
+    return cli_json ? cli_json_print(stdout, object) : 0;
 }
 
 int uxfs_stores(int argc, char **argv)

@@ -129,7 +129,11 @@ int subject_answer(const struct subject *subject, const struct ux_answer *answer
     TRY(ux_transaction_answer(subject->workspace, subject->transaction->name, answer,
                               &destination));
     cli_say("the job may%s %s", answer->yes ? "" : " not", destination);
-    return 0;
+
+    json_t *result =
+        ux_json_object("transaction", subject->transaction->name, "question", destination, NULL);
+    json_object_set_new(result, "allowed", json_boolean(answer->yes));
+    return cli_json_result(result);
 }
 
 int subject_changes(const struct subject *subject, bool scratch, bool is_shown,

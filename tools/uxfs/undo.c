@@ -60,7 +60,7 @@ static int preview(const struct subject *subject, const struct ux_reversal *reve
     const struct cli_listing listing = {ux_workspace_path(subject->workspace),
                                         {list, changes, .outlook = &result},
                                         flags->all_paths};
-    if (!flags->json && !result.conflicts) {
+    if (!cli_json && !result.conflicts) {
         cli_pager_begin();
         cli_print_outlook(stdout, listing);
     }
@@ -77,7 +77,7 @@ static int preview(const struct subject *subject, const struct ux_reversal *reve
                      "and of");
     if (!is_blocked && !flags->verification.skips_queue)
         TRY(say_host_actions(subject, reversal));
-    if (flags->json) {
+    if (cli_json) {
         g_autoptr(json_t) object =
             json_pack("{s:I, s:o, s:o, s:o}", "target", (json_int_t)reversal->revision, "changes",
                       cli_json_listing(&listing), "conflicts", ux_json_conflicts(&result), "git",
@@ -99,7 +99,7 @@ static int check_and_commit(struct subject *subject, const struct ux_reversal *r
         return committing_conclude(subject, flags, NULL, result);
     }
     TRY(ux_transaction_choose(subject->workspace, name, &subject->transaction));
-    return committing_run(subject, flags);
+    return flags->keeps ? committing_keep(subject, result) : committing_run(subject, flags);
 }
 
 /* Finishes an interrupted verification. Returns whether that has done what REVERSAL asks. */
@@ -127,7 +127,7 @@ static int reverse(struct subject *subject, const struct ux_reversal *reversal,
         TRY(ux_commit_check_swap(ux_workspace_path(subject->workspace)));
     /* The revision was chosen before this, or "the last" could be the rollback that this makes. */
     const bool is_done = TRY(catch_up(subject->workspace, reversal));
-    if (flags->check && !is_done)
+    if ((flags->check || flags->keeps) && !is_done)
         return check_and_commit(subject, reversal, flags, &result);
     if (TRY(committing_report_refusal(ux_postcommit_prepare(postcommit, NULL, false))))
         return UX_STATUS_REFUSED;
@@ -148,6 +148,7 @@ static int run(struct cli_command command, bool is_undo, int argc, char **argv)
     struct commit_flags flags = {.verification = cli_verification(units)};
     const struct cli_option options[] = {
         {"dry-run", 'n', NULL, "List what would change, and change nothing", .flag = &flags.is_dry},
+        {"keep", 0, NULL, "Only stage it, as a transaction to commit later", .flag = &flags.keeps},
         CLI_COMMIT_OPTIONS(&flags.commit, &flags.check, &flags.verification),
         {"no-restart", 0, NULL,
          "Leave alone the services that those revisions started or restarted",
@@ -155,7 +156,6 @@ static int run(struct cli_command command, bool is_undo, int argc, char **argv)
         {"ours", 0, "PATH", "Settle conflicts at or below PATH for the old version",
          .list = given_ours},
         {"theirs", 0, "PATH", "Settle them for the workspace", .list = given_theirs},
-        {"json", 0, NULL, "Print the outcome as JSON", .flag = &flags.json},
         CLI_ALL_PATHS_OPTION(&flags.all_paths),
         CLI_PAGER_OPTION,
         {0},
@@ -165,6 +165,11 @@ static int run(struct cli_command command, bool is_undo, int argc, char **argv)
 
     command.options = options;
     TRY(cli_parse(&command, argc, argv));
+    if (flags.keeps &&
+        (flags.check || flags.verification.command || units->len > 0 || flags.commit.message))
+        return ux_remedy(
+            ux_refuse(UX_USAGE, "--keep makes no commit, and so takes no option for one"),
+            "give those to `uxfs commit`");
     TRY(ux_workspace_find(".", &subject.workspace));
     if (command.operands[0])
         TRY(ux_history_parse(subject.workspace, command.operands[0], &reversal.revision));

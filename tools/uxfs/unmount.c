@@ -7,5 +7,6 @@ int uxfs_unmount(int argc, char **argv)
                                   "Unmount a view. Its changes stay staged.", .required = 1};
 
     TRY(cli_parse(&command, argc, argv));
-    return ux_unmount(command.operands[0]);
+    TRY(ux_unmount(command.operands[0]));
+    return cli_json_result(ux_json_object("mountpoint", command.operands[0], NULL));
 }

@@ -67,12 +67,15 @@ struct commit_flags {
     struct ux_verification verification;
     const char *check;
     bool is_check_stored; /* it comes from the transaction, and not from this command */
-    bool json;
     bool is_dry, all_paths;
+    bool keeps; /* an undo or a restore is only staged */
 };
 
 /* Commits the subject's transaction, reports the outcome, and returns the exit status. */
 int committing_run(const struct subject *subject, const struct commit_flags *flags);
+
+/* Reports that the subject's transaction stays staged instead. */
+int committing_keep(const struct subject *subject, const struct ux_commit_result *result);
 
 /* The exit status for RESULT, unless a verification fails afterwards. */
 int committing_status(const struct ux_commit_result *result);
@@ -100,6 +103,7 @@ int table_print(const json_t *array, const struct table_column *columns);
 struct patches {
     struct cli_listing listing; /* its options must have `contents` and `paths` */
     bool stat;
+    size_t json_budget;           /* the bytes of patches that `json` is to have too */
     json_t *json;                 /* an array that collects the counts instead, or NULL */
     const char *command, *lister; /* for hints: this command, and one that lists the changes */
     bool has_no_list;             /* the changes may include outside edits, which LISTER omits */
@@ -117,9 +121,6 @@ int logs_parse_time(const char *option, const char *text, char **ret);
 
 /* inside.c: in a job, takes the place of cli_run_subcommand(). */
 int inside_run(struct cli_command *command);
-
-/* Appends two lines about a REFUSAL in the transaction NAME: what it was, and how to ask for it. */
-void inside_describe_refusal(GString *text, const json_t *refusal, const char *name);
 
 /* jobs.c. TRANSACTION is from subject_json(). These say what its job asks, and print what it runs.
  */

@@ -129,6 +129,7 @@ static bool show_staged(const struct ux_job_result *so_far, struct ux_changes *c
     const unsigned count = ux_changes_list(changes)->len;
     g_autofree char *ending = report_ending(so_far);
 
+    cli_quiet &= !ask_is_possible(); /* a question follows, which the user must understand */
     cli_say("the job %s, and %u change%s staged%s", ending, count, count == 1 ? " is" : "s are",
             count ? ":" : "");
     return show_list(so_far, changes, most);

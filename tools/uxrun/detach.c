@@ -14,6 +14,7 @@ static void say_started(const struct ux_job_options *options, const char *name, 
 
     (void)!write(ready, message, strlen(message));
     fd_close(&ready);
+    cli_json = cli_quiet = false; /* the output is a file from here on, which a person may read */
 }
 
 static void leave_terminal(int pipe)
@@ -37,7 +38,11 @@ static int await_start(pid_t child, int pipe)
     }
 
     const char *name = strsep(&output, " ");
-    printf("%s\n", name);
+    if (cli_json)
+        TRY(cli_json_result(
+            ux_json_object("transaction", name, "output", *output ? output : NULL, NULL)));
+    else
+        printf("%s\n", name);
     fflush(stdout);
     if (*output || isatty(STDERR_FILENO))
         cli_say("%s is running; `uxfs exec %s -- CMD` joins it, and `uxfs stop %s` ends it%s%s",

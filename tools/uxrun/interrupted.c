@@ -60,6 +60,8 @@ int interrupted_offer(struct ux_workspace *workspace, const struct ux_job_option
             newest = each;
     if (!newest)
         return 0;
+    cli_quiet = false; /* the user must see what the question is about */
+
     /* A transaction that cannot be read must not keep the agent from starting in a new one. */
     if (describe(workspace, newest, agent) < 0) {
         cli_report();

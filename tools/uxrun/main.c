@@ -155,6 +155,24 @@ static int complete(struct request *request, char **command)
     return 0;
 }
 
+/* A failure has the usual `error` of --json, in place of the message alone that --result has. */
+static void print_json(const struct ux_job_result *result)
+{
+    json_t *object = result_file_encode(result);
+
+    if (result->outcome == UX_OUTCOME_FAILED)
+        json_object_set_new(object, "error", cli_json_error());
+    ux_warn_if(cli_json_result(object));
+}
+
+/* With --quiet, a run that is stopped is an error to report, unless a program gets its result. */
+static bool must_explain(const struct request *request, const struct ux_job_result *result)
+{
+    return result->outcome == UX_OUTCOME_FAILED ||
+           (!request->result && !cli_json && result->status != 0 &&
+            result->status != result->job_status);
+}
+
 /* Runs the job, and returns the exit status. Fails only if the job could not be attempted. */
 static int run_job(struct request *request)
 {
@@ -169,6 +187,9 @@ static int run_job(struct request *request)
     if (request->result && result_file_write(&file, &result) < 0)
         cli_report();
     *ux_error() = cause;
+    if (cli_json)
+        print_json(&result);
+    cli_quiet &= !must_explain(request, &result);
     if (request->job.limits.memory && result.job_status == 128 + SIGKILL)
         cli_say("the job was killed, most likely for reaching --memory %s",
                 request->job.limits.memory_as_given);
@@ -177,9 +198,17 @@ static int run_job(struct request *request)
     return result.status;
 }
 
-static int start_job(struct request *request, GPtrArray *profiles)
+static int act(struct request *request, char **command, GPtrArray *mounts, GPtrArray *scratch,
+               GPtrArray *profiles)
 {
     int status = 0;
+
+    if (request->version) {
+        cli_print_version();
+        return CLI_HELPED;
+    }
+    TRY(complete(request, command));
+    TRY(resolve_paths(request, (char **)mounts->pdata, (char **)scratch->pdata));
 
     TRY(parse_limits(request, &request->job.limits));
     TRY(start_follow_command(&request->start, &request->job, profiles));
@@ -236,6 +265,7 @@ static int run_command_line(int argc, char **argv, struct request *request)
         {"memory", 0, "SIZE", "Limit its memory, as in 2G", .text = &request->limits.memory},
         {"tasks", 0, "N", "Limit its processes and threads", .text = &request->limits.tasks},
         {"max-staged", 0, "SIZE", "Limit what it can write", .text = &request->limits.staged},
+        CLI_QUIET_OPTION,
         {"version", 0, NULL, "Show the version", .flag = &request->version},
         {0},
     };
@@ -247,18 +277,15 @@ static int run_command_line(int argc, char **argv, struct request *request)
         .rest_is = CLI_COMMAND_LINE,
         .epilogue = epilogue};
 
-    TRY(cli_parse(&command, argc, argv));
-    if (request->version) {
-        cli_print_version();
-        return CLI_HELPED;
-    }
+    const int r = cli_parse(&command, argc, argv);
+    if (r < 0)
+        cli_look_for_json(argv);
+    TRY(r);
     job->policy_source.reads = (char **)reads->pdata;
     job->variables = (char **)variables->pdata;
     job->net.allowed = (char **)allowed->pdata;
     job->net.published = (char **)published->pdata;
-    TRY(complete(request, command.rest));
-    TRY(resolve_paths(request, (char **)mounts->pdata, (char **)scratch->pdata));
-    return start_job(request, profiles);
+    return act(request, command.rest, mounts, scratch, profiles);
 }
 
 /* A commit starts uxrun under UX_CHECK_NAME to run its check, and sends it the options. */
@@ -285,6 +312,6 @@ int main(int argc, char **argv)
     if (r == CLI_HELPED)
         return cli_finish(0, UX_STATUS_FAILED);
     if (r < 0)
-        cli_report();
+        cli_report_failure();
     return r < 0 ? UX_STATUS_FAILED : r;
 }

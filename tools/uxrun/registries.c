@@ -68,6 +68,7 @@ static bool ask(const struct offer *offer, const char *workspace, json_t *answer
 {
     g_autofree char *hosts = describe(offer), *uxfs = cli_uxfs_for(workspace);
 
+    cli_quiet = false; /* the user must see what the question is about */
     cli_say("this project's lock files call for %s", hosts);
     const enum ask_answer answer =
         ask_yes_or_no("May agents in this workspace reach those hosts?", ASK_UNANSWERED);

@@ -47,7 +47,7 @@ static json_t *encode_event(const struct ux_net_event *event)
     return object;
 }
 
-static json_t *encode(const struct ux_job_result *result)
+json_t *result_file_encode(const struct ux_job_result *result)
 {
     json_t *events = json_array();
     json_t *object = json_pack(
@@ -68,16 +68,20 @@ static json_t *encode(const struct ux_job_result *result)
         json_array_append_new(events, encode_event(event));
     json_object_set_new(object, "network", events);
     json_object_set_new(object, "network_lost", json_integer((json_int_t)result->network_lost));
+    ux_json_add_notes(object, &result->commit);
+    if (result->outcome == UX_OUTCOME_FAILED)
+        json_object_set_new(object, "error_code", json_string(ux_error_word()));
+    else
+        json_object_set_new(object, "error_code", json_null());
     return object;
 }
 
 int result_file_write(struct result_file *file, const struct ux_job_result *result)
 {
-    g_autoptr(json_t) object = encode(result);
+    g_autoptr(json_t) object = result_file_encode(result);
     AUTO_FD opened = fd_take(&file->fd);
     const char *name = ux_path_name(file->given);
 
-    ux_json_add_notes(object, &result->commit);
     /* Make a new file, so as never to write through a link that the job put under this name. */
     if (!file->is_stream)
         unlinkat(opened, name, 0);

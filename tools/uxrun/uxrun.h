@@ -56,6 +56,7 @@ struct result_file {
     bool is_stream;
 };
 
+json_t *result_file_encode(const struct ux_job_result *result);
 int result_file_open(const char *path, struct result_file *ret);
 int result_file_write(struct result_file *file, const struct ux_job_result *result);
 

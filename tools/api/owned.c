@@ -1,0 +1,90 @@
+#include "api/owned.h"
+
+#include <string.h>
+
+enum {
+    TRANSACTIONS_MAX = 64
+};
+
+/* The lock is held while a job starts, so that two calls at once do not both start it. */
+static struct {
+    GMutex lock;
+    const char *given;
+    json_t *rights;
+    char *main; /* NULL until it is first used */
+    GPtrArray *names;
+} owned;
+
+void owned_begin(const char *name, json_t *rights)
+{
+    owned.given = name;
+    owned.rights = rights;
+    owned.names = ux_list_new();
+}
+
+GPtrArray *owned_end(void)
+{
+    g_clear_pointer(&owned.main, g_free);
+    return g_steal_pointer(&owned.names);
+}
+
+/* NAME may be NULL. */
+static int start(const struct api_call *call, const char *name, bool must_be_new, json_t *result)
+{
+    g_autoptr(json_t) params = json_deep_copy(owned.rights);
+
+    json_object_update_new(params, json_pack("{s:s*, s:b}", "name", name, "new", must_be_new));
+    return methods_call(
+        &(struct api_call){call->workspace, .method = "start", .params = params, .result = result});
+}
+
+static int ensure_job(const struct api_call *call, const char *name)
+{
+    g_autoptr(json_t) result = json_object();
+    const int connection = fleet_connect(call->workspace, name);
+
+    if (connection >= 0)
+        fleet_release(name, connection);
+    return connection == -ESRCH ? start(call, name, false, result) : MIN(connection, 0);
+}
+
+static int begin_main(const struct api_call *call)
+{
+    g_autoptr(json_t) result = json_object();
+
+    TRY(owned.given ? ensure_job(call, owned.given) : start(call, NULL, true, result));
+    owned.main = g_strdup(owned.given ?: ux_json_text(result, "transaction"));
+    g_ptr_array_add(owned.names, g_strdup(owned.main));
+    return 0;
+}
+
+int owned_enter(struct api_call *call, bool needs_job)
+{
+    const char *name = json_string_value(json_object_get(call->params, "transaction"));
+    LOCKED(&owned.lock);
+
+    if (!owned.main && (!name || g_strcmp0(name, owned.given) == 0))
+        TRY(begin_main(call));
+    if (!name)
+        json_object_set_new(call->params, "transaction", json_string(name = owned.main));
+    if (!g_ptr_array_find_with_equal_func(owned.names, name, g_str_equal, NULL))
+        return ux_remedy(
+            ux_error_as("no-transaction",
+                        ux_refuse(-EPERM, "'%.80s' is not one of your transactions", name)),
+            "leave out `transaction`, or give one that you made with `start` or `fork`");
+    return needs_job ? ensure_job(call, name) : 0;
+}
+
+int owned_add(struct api_call *call)
+{
+    const char *name = ux_json_text(call->params, "name");
+    LOCKED(&owned.lock);
+
+    if (owned.names->len >= TRANSACTIONS_MAX)
+        return ux_remedy(ux_refuse(-EDQUOT, "you have %d transactions already", TRANSACTIONS_MAX),
+                         "rewind one of them, and use it again");
+    TRY(strcmp(call->method, "start") == 0 ? start(call, name, true, call->result)
+                                           : methods_call(call));
+    g_ptr_array_add(owned.names, g_strdup(name));
+    return 0;
+}
