@@ -20,7 +20,9 @@ fs_needs = [
 
 # Profiles are compiled in, so that the programs run from wherever they are.
 profiles = {'names': '', 'texts': ''}
-foreach name : ['apt', 'block-net', 'cargo', 'claude', 'codex', 'github', 'go', 'npm', 'pip']
+foreach name : [
+    'apt', 'block-net', 'cargo', 'claude', 'codex', 'gemini', 'github', 'go', 'npm', 'opencode', 'pip',
+]
     text = import('fs').read('policy/profiles' / name + '.policy')
     text = text.replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n')
     profiles += {

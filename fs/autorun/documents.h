@@ -12,9 +12,6 @@ enum {
     DOCUMENT_DEPTH_MAX = 64
 };
 
-/* JSON, which may have comments and trailing commas. */
-json_t *jsonc_read(const char *text);
-
 /* Every scalar becomes a string. */
 json_t *toml_read(const char *text);
 

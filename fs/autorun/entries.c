@@ -4,6 +4,7 @@
 
 #include "autorun/documents.h"
 #include "git/format/settings.h"
+#include "sys/jsonc.h"
 #include "ux/scope.h"
 
 enum {

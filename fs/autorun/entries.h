@@ -31,6 +31,7 @@ struct kind {
     const char *grouped;      /* objects and array members that are each compared as one entry */
     const char *restrictions; /* entries that forbid commands, so removing one is what holds */
     const char *automatic;    /* commands that run unasked, so their scripts are guarded too */
+    const char *modules;      /* entries that name JavaScript to load, which is guarded too */
     const char *trigger;      /* a file has no entries unless this matches somewhere in it */
 };
 

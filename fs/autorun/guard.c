@@ -114,7 +114,7 @@ void autorun_check_file(const struct survey *survey, const struct trace *trace,
 {
     const struct kind *kind = guard->kind;
     const bool is_affected = trace_is_affected(survey, trace);
-    const bool follows = guard->project && kind->automatic;
+    const bool follows = guard->project && (kind->automatic || kind->modules);
 
     if (trace->link && trace->escapes) {
         trace_hold(survey, trace, guard->rule_word, "%s, by a link that leads elsewhere",
@@ -137,4 +137,6 @@ void autorun_check_file(const struct survey *survey, const struct trace *trace,
     EACH (const char, entry, entries)
         if (entries_match(kind->automatic, entry))
             g_ptr_array_add(commands, g_strdup(entries_value(entry)));
+        else if (entries_match(kind->modules, entry))
+            g_ptr_array_add(commands, g_strconcat("node ", entries_value(entry), NULL));
 }

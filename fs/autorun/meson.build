@@ -5,7 +5,6 @@ module = {
         'autorun.c',
         'entries.c',
         'guard.c',
-        'jsonc.c',
         'repositories.c',
         'scripts.c',
         'survey.c',

@@ -53,6 +53,14 @@ enum {
 /* These variables choose the command, image and flags of Gemini CLI's sandbox. */
 #define GEMINI_VARIABLES "\\b(GEMINI_SANDBOX\\w*|BUILD_SANDBOX|SANDBOX_(FLAGS|MOUNTS|ENV|PORTS))\\b"
 
+/* These keys of an OpenCode agent do not say what it may run. */
+#define OPENCODE_AGENT                                                                             \
+    "description|mode|model|variant|temperature|top_p|color|hidden|steps|maxSteps"
+#define OPENCODE_RESTRICTION "(permission(/" REST ")?\n(ask|deny)|tools/" NAME "\nfalse)$"
+
+/* OpenCode replaces {env:NAME} and {file:PATH} in its settings with what they name. */
+#define NO_SUBSTITUTION "(?!.*\\{(env|file):)"
+
 /* clang-format off */
 static const struct kind kinds[] = {
     {"Claude Code would act on it", ".claude/settings.json .claude/settings.*.json", SYNTAX_JSON,
@@ -113,6 +121,31 @@ static const struct kind kinds[] = {
     /* Without a .gemini/.env, Gemini CLI loads the project's .env. Only its own variables count. */
     {"Gemini CLI would act on it", ".env", SYNTAX_LINES, "line\n(#|(?!.*" GEMINI_VARIABLES "))",
      .trigger = GEMINI_VARIABLES},
+    {"OpenCode would act on it",
+     "opencode.json?(c) .opencode/opencode.json?(c) .opencode/tui.json?(c)", SYNTAX_JSON,
+     "(\\$schema|model|small_model|default_agent|username|theme|keybinds|tui|layout|logLevel|"
+     "autoupdate|snapshot|compaction|watcher|tool_output|scroll_\\w+|diff_style|mouse|"
+     "mcp/" NAME "/timeout|command/" NAME "/(description|agent|model|subtask)|"
+     "(agent|mode)/" NAME "/(" OPENCODE_AGENT "|prompt))\n" NO_SUBSTITUTION "|"
+     "instructions\n(?!.*\\.\\.)[\\w.][\\w./*-]*$|share\n(manual|disabled)$|"
+     "(lsp|formatter)\nfalse$|"
+     "command/" NAME "/template\n(?!.*!`)" NO_SUBSTITUTION,
+     .grouped = "(plugin|(mcp|lsp|formatter)/" NAME ")\n",
+     .restrictions = "((agent|mode)/" NAME "/)?" OPENCODE_RESTRICTION,
+     .automatic = "mcp/|lsp/|formatter/|shell\n", .modules = "plugin\n"},
+    {"OpenCode would act on it", "tui.json?(c)", SYNTAX_JSON, "(?!plugin[/\n])",
+     .grouped = "plugin\n", .modules = "plugin\n", .trigger = "plugin|\\\\u00"},
+    {"OpenCode would act on it", ".opencode/@(agent|mode|command)?(s)/**/*.md", SYNTAX_MARKDOWN,
+     "(" OPENCODE_AGENT "|name|agent|subtask)\n", .restrictions = OPENCODE_RESTRICTION,
+     .automatic = "!\n"},
+    {"OpenCode would run it", ".opencode/skill?(s)/**/SKILL.md", SYNTAX_MARKDOWN, "(?!!\n)",
+     .automatic = "!\n"},
+    /* Unlike Claude Code, OpenCode also runs a command whose `!` ends a word. */
+    {"OpenCode would run it", ".opencode/command?(s)/**/*.md .opencode/skill?(s)/**/SKILL.md",
+     SYNTAX_LINES, .trigger = "[\\w`]!`[^`]+`"},
+    {"OpenCode would run it", ".opencode/@(plugin|tool)?(s)/*.[jt]s "
+     ".opencode/@(plugin|tool)?(s)/!(node_modules)/**/*.?([cm])[jt]s",
+     SYNTAX_PROGRAM, "line\n(//|$)"},
     {"Cursor would act on it", ".cursor/cli.json .cursor/permissions.json .cursor/sandbox.json",
      SYNTAX_JSON, "(version|editor)\n", .grouped = "permissions/\\w+\n",
      .restrictions = "permissions/deny\n"},

@@ -1,9 +1,42 @@
 #include "home/agents.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
+#include "ux/containers.h"
 #include "ux/path.h"
+
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static const struct agent opencode_directories[] = {
+    {
+        .name = "opencode-config",
+        .directory = ".config/opencode",
+        .variable = "XDG_CONFIG_HOME",
+        .variable_is_parent = true,
+        .set_up = LIST("AGENTS.md", "config.json", "opencode.json", "opencode.jsonc", "tui.json",
+                       "tui.jsonc", "agent", "agents", "command", "commands", "lib", "mode",
+                       "modes", "plugin", "plugins", "prompts", "skill", "skills", "themes", "tool",
+                       "tools", "node_modules", "package.json", "package-lock.json"),
+        .searched = LIST("config.json", "opencode.json", "opencode.jsonc", "tui.json", "tui.jsonc"),
+        .with_keys = LIST("config.json", "opencode.json", "opencode.jsonc"),
+    },
+    {
+        .name = "opencode-state",
+        .directory = ".local/state/opencode",
+        .variable = "XDG_STATE_HOME",
+        .variable_is_parent = true,
+        .locks = "locks",
+    },
+    /* A job starts with what OpenCode has downloaded for the user, such as ripgrep and plugins. */
+    {
+        .name = "opencode-cache",
+        .directory = ".cache/opencode",
+        .variable = "XDG_CACHE_HOME",
+        .variable_is_parent = true,
+        .set_up = LIST("bin", "models.json", "packages", "skills"),
+    },
+    {0},
+};
 
 /* An agent may be installed in its own directory: Claude Code in `local`, Codex in `packages`. */
 static const struct agent agents[] = {
@@ -11,42 +44,61 @@ static const struct agent agents[] = {
         .name = "claude",
         .directory = ".claude",
         .variable = "CLAUDE_CONFIG_DIR",
-        .login = ".credentials.json",
+        .logins = LIST(".credentials.json"),
         .settings = ".claude.json",
-        .set_up = (const char *const[]){"CLAUDE.md", "settings.json", "settings.local.json",
-                                        "keybindings.json", "agents", "commands", "hooks", "local",
-                                        "output-styles", "plugins", "rules", "scripts", "skills",
-                                        "themes", "workflows", NULL},
-        .searched = (const char *const[]){"CLAUDE.md", "settings.json",
-                                          "plugins/known_marketplaces.json", NULL},
-        .inherited = (const char *const[]){"CLAUDE.md", "CLAUDE.local.md", NULL},
+        .set_up = LIST("CLAUDE.md", "settings.json", "settings.local.json", "keybindings.json",
+                       "agents", "commands", "hooks", "local", "output-styles", "plugins", "rules",
+                       "scripts", "skills", "themes", "workflows"),
+        .searched = LIST("CLAUDE.md", "settings.json", "plugins/known_marketplaces.json"),
+        .with_keys = LIST("settings.json"),
+        .inherited = LIST("CLAUDE.md", "CLAUDE.local.md"),
         .projects = "projects",
+        .has_old_places = true,
     },
     {
         .name = "codex",
         .directory = ".codex",
         .variable = "CODEX_HOME",
-        .login = "auth.json",
-        .set_up = (const char *const[]){"AGENTS.md", "AGENTS.override.md", "config.toml",
-                                        "hooks.json", "agents", "bin", "hooks", "packages",
-                                        "plugins", "prompts", "rules", "skills", "themes", NULL},
-        .searched = (const char *const[]){"AGENTS.md", "config.toml", "hooks.json", NULL},
+        .logins = LIST("auth.json"),
+        .set_up =
+            LIST("AGENTS.md", "AGENTS.override.md", "config.toml", "hooks.json", "agents", "bin",
+                 "hooks", "packages", "plugins", "prompts", "rules", "skills", "themes"),
+        .searched = LIST("AGENTS.md", "config.toml", "hooks.json"),
         .other_set_up = "~/.agents/skills ~/.agents/plugins",
         .sessions = "sessions",
+        .has_old_places = true,
+    },
+    {
+        .name = "gemini",
+        .directory = ".gemini",
+        .variable = "GEMINI_CLI_HOME",
+        .variable_is_parent = true,
+        .logins = LIST("oauth_creds.json", "google_accounts.json", "gemini-credentials.json",
+                       "mcp-oauth-tokens.json", "a2a-oauth-tokens.json"),
+        .set_up = LIST("GEMINI.md", "AGENTS.md", "settings.json", "keybindings.json",
+                       "mcp-server-enablement.json", "agents", "commands", "extensions", "hooks",
+                       "policies", "skills"),
+        .searched =
+            LIST("GEMINI.md", "settings.json", "extensions/*/.gemini-extension-install.json"),
+        .with_keys = LIST("settings.json"),
+        .inherited = LIST("GEMINI.md"),
+        .other_set_up = "~/.agents/skills",
+        .trust = "trustedFolders.json",
+        .projects = "tmp",
+        .marker = ".project_root",
+    },
+    {
+        .name = "opencode",
+        .directory = ".local/share/opencode",
+        .variable = "XDG_DATA_HOME",
+        .variable_is_parent = true,
+        .logins = LIST("auth.json", "mcp-auth.json"),
+        .inherited = LIST("AGENTS.md", "CLAUDE.md"),
+        .other_set_up = "~/.opencode ~/.opencode/opencode.json ~/.opencode/tui.json "
+                        "~/.agents/skills ~/.claude/skills ~/.claude/CLAUDE.md",
+        .further = opencode_directories,
     },
 };
-
-enum {
-    IMPORT_DEPTH_MAX = 5, /* as far as Claude Code follows imports */
-    SEARCHED_SIZE_MAX = 1 << 20,
-};
-
-/* A plugin may store data about other projects here, so jobs do not see it. */
-#define PLUGIN_DATA "plugins/data"
-
-static const char *const shell_endings[] = {".sh", ".bash", NULL};
-static const char *const script_endings[] = {".sh",  ".bash", ".py", ".js",  ".mjs",
-                                             ".cjs", ".ts",   ".rb", ".jar", NULL};
 
 const struct agent *home_agent_find(const char *profile)
 {
@@ -54,6 +106,15 @@ const struct agent *home_agent_find(const char *profile)
         if (strcmp(agents[i].name, profile) == 0)
             return &agents[i];
     return NULL;
+}
+
+const struct agent *home_agent_find_directory(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(agents); i++)
+        for (const struct agent *further = agents[i].further; further && further->name; further++)
+            if (strcmp(further->name, name) == 0)
+                return further;
+    return home_agent_find(name);
 }
 
 /* DIRECTORY/NAME, with no link followed. NULL if that overlaps a directory that commits. */
@@ -65,9 +126,11 @@ static char *entry_in(const struct home_job *job, const char *directory, const c
 
 struct agent_place home_agent_locate(const struct agent *agent, const struct home_job *job)
 {
-    const char *moved = home_variable(job, agent->variable);
+    const char *moved = home_variable(job, agent->variable), *name = ux_path_name(agent->directory);
+    g_autofree char *top = moved ? g_canonicalize_filename(moved, NULL) : NULL;
     g_autofree char *given =
-        moved ? g_canonicalize_filename(moved, NULL) : ux_path_join(job->home, agent->directory);
+        top ? g_build_filename(top, agent->variable_is_parent ? name : NULL, NULL)
+            : ux_path_join(job->home, agent->directory);
     struct agent_place place = {visibility_predict(job->visibility, given)};
 
     if (place.directory && home_is_too_wide(job, place.directory))
@@ -76,8 +139,10 @@ struct agent_place home_agent_locate(const struct agent *agent, const struct hom
      * The usual directory may be a link into the workspace, as when the workspace has the user's
      * dotfiles. The job then gets a directory in place of the link.
      */
-    if (!place.directory && !moved)
-        place.directory = entry_in(job, job->home, agent->directory);
+    if (!place.directory && (!moved || agent->variable_is_parent)) {
+        g_autofree char *above = g_path_get_dirname(given), *real = ux_path_resolve(above);
+        place.directory = entry_in(job, real, name);
+    }
     visibility_show(job->visibility, given, VISIBLE_ENTRY);
     if (place.directory && agent->settings)
         place.settings = entry_in(job, moved ? place.directory : job->home, agent->settings);
@@ -90,145 +155,6 @@ void home_agent_place_clear(struct agent_place *place)
     g_free(place->settings);
 }
 
-/* A file of the set-up, whose words may name further files. */
-struct source_file {
-    const char *directory; /* where imports start, in instructions; NULL in settings and scripts */
-    unsigned depth;
-};
-
-static void read_named(const struct home_job *job, const char *path, unsigned depth);
-
-static bool has_ending(const char *path, const char *const *endings)
-{
-    return g_strv_contains(endings, strrchr(ux_path_name(path), '.') ?: "");
-}
-
-static void show_code(const struct home_job *job, const char *path)
-{
-    g_autofree char *real = visibility_resolve(job->visibility, path);
-
-    if (real && has_ending(path, shell_endings))
-        job->blank_script(job->context, real);
-    home_show_program(job, path);
-}
-
-/* A script may import the files beside it by name, so those with its extension are shown too. */
-static void show_script(const struct home_job *job, const char *path, unsigned depth)
-{
-    g_autofree char *real = visibility_resolve(job->visibility, path);
-
-    if (!real || visibility_has_all(job->visibility, real))
-        return;
-    g_autofree char *directory = g_path_get_dirname(real);
-    const bool is_new = !visibility_has(job->visibility, real, false);
-    const char *const ending[] = {strrchr(ux_path_name(real), '.'), NULL};
-    g_autoptr(GDir) listing = is_new && *ending && !home_is_too_wide(job, directory)
-                                  ? g_dir_open(directory, 0, NULL)
-                                  : NULL;
-
-    show_code(job, path);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *neighbour = ux_path_join(directory, name);
-
-        if (has_ending(name, ending))
-            show_code(job, neighbour);
-    }
-    if (has_ending(path, shell_endings))
-        read_named(job, path, depth + 1);
-}
-
-/* The path that WORD stands for, or NULL. */
-static char *expand(const struct home_job *job, const char *word, const char *directory)
-{
-    static const char *const homes[] = {"~/", "$HOME/", "${HOME}/"};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(homes); i++)
-        if (g_str_has_prefix(word, homes[i]))
-            return ux_path_join(job->home, word + strlen(homes[i]));
-    return *word == '/'         ? g_strdup(word)
-           : directory && *word ? ux_path_join(directory, word)
-                                : NULL;
-}
-
-static void show_word(const struct home_job *job, const char *word, struct source_file source)
-{
-    const bool is_import = source.directory && *word == '@';
-    g_autofree char *path =
-        is_import || !source.directory ? expand(job, word + is_import, source.directory) : NULL;
-    g_autofree char *catalog = path ? ux_path_join(path, ".claude-plugin/marketplace.json") : NULL;
-
-    if (!path)
-        return;
-    if (is_import || g_str_has_suffix(path, ".md")) {
-        home_show_file(job, path);
-        if (g_str_has_suffix(path, ".md"))
-            read_named(job, path, source.depth + 1);
-    } else if (access(catalog, F_OK) == 0) {
-        home_show_setting(job, path);
-    } else if (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-               (has_ending(path, script_endings) || g_file_test(path, G_FILE_TEST_IS_EXECUTABLE))) {
-        show_script(job, path, source.depth);
-    }
-}
-
-/* A permission such as Read(~/notes.sh) shows no file, since that word does not start as a path. */
-static void show_words(const struct home_job *job, const char *text, struct source_file source)
-{
-    g_auto(GStrv) words = g_strsplit_set(text, " \t\r\n\"'\\,;[]", -1);
-
-    for (char **word = words; *word; word++)
-        show_word(job, *word, source);
-}
-
-/*
- * Shows the files that the file at PATH names. If PATH is a link, a relative import may be beside
- * the link or beside its target.
- */
-static void read_named(const struct home_job *job, const char *path, unsigned depth)
-{
-    g_autofree char *real = visibility_resolve(job->visibility, path), *text = NULL;
-    struct stat status;
-
-    if (depth > IMPORT_DEPTH_MAX || !real || stat(real, &status) < 0 || !S_ISREG(status.st_mode) ||
-        status.st_size > SEARCHED_SIZE_MAX || !g_file_get_contents(real, &text, NULL, NULL))
-        return;
-    g_autofree char *beside = g_path_get_dirname(path), *target = g_path_get_dirname(real);
-    const bool imports = g_str_has_suffix(path, ".md");
-
-    show_words(job, text, (struct source_file){imports ? target : NULL, depth});
-    if (imports && strcmp(beside, target) != 0)
-        show_words(job, text, (struct source_file){beside, depth});
-}
-
-void home_agent_show_named(const struct home_job *job, const char *text)
-{
-    show_words(job, text, (struct source_file){0});
-}
-
-static void show_instructions(const struct home_job *job, const char *path)
-{
-    home_show_file(job, path);
-    read_named(job, path, 0);
-}
-
-void home_agent_show_set_up(const struct agent *agent, const struct home_job *job,
-                            const char *directory)
-{
-    g_autofree char *data = ux_path_join(directory, PLUGIN_DATA);
-    g_autoptr(GPtrArray) others = home_locate(job, agent->other_set_up ?: "");
-
-    EACH (const char, path, others)
-        home_show_setting(job, path);
-    home_visit_names(job, directory, agent->set_up, home_show_setting);
-    visibility_conceal(job->visibility, data);
-    for (const char *const *name = agent->searched; *name; name++) {
-        g_autofree char *path = ux_path_join(directory, *name);
-        read_named(job, path, 0);
-    }
-    if (agent->inherited)
-        home_visit_above(job, agent->inherited, show_instructions);
-}
-
 char *home_agent_project_name(const char *directory)
 {
     g_autofree char *valid = g_utf8_make_valid(directory, -1);
@@ -238,4 +164,24 @@ char *home_agent_project_name(const char *directory)
     for (const gunichar2 *unit = units; *unit; unit++)
         g_string_append_c(name, *unit < 0x80 && g_ascii_isalnum(*unit) ? (char)*unit : '-');
     return g_string_free(name, false);
+}
+
+char *home_agent_find_project(const struct agent *agent, const char *directory, const char *project)
+{
+    g_autofree char *projects = ux_path_join(directory, agent->projects);
+
+    if (!agent->marker) {
+        g_autofree char *name = home_agent_project_name(project);
+        return ux_path_join(projects, name);
+    }
+    EACH_NAME_IN (name, projects) {
+        g_autofree char *marker = g_build_filename(projects, name, agent->marker, NULL),
+                        *text = NULL;
+
+        if (g_file_test(marker, G_FILE_TEST_IS_REGULAR) &&
+            g_file_get_contents(marker, &text, NULL, NULL) &&
+            strcmp(g_strchomp(text), project) == 0)
+            return ux_path_join(projects, name);
+    }
+    return NULL;
 }

@@ -5,13 +5,15 @@
 #pragma once
 
 #include "home/visibility.h"
+#include "ux/logins.h"
 
 /* The job for which paths are being shown. */
 struct home_job {
     struct visibility *visibility;
-    const char *home, *workspace;                          /* canonical */
-    char *const *environment;                              /* the job's */
-    void (*blank_script)(void *context, const char *path); /* has the logins in a script blanked */
+    const char *home, *workspace; /* canonical */
+    char *const *environment;     /* the job's */
+    /* has the logins in a file blanked */
+    void (*blank_file)(void *context, enum login_syntax syntax, const char *path);
     void *context;
 };
 

@@ -6,6 +6,7 @@ module = {
         'caches.c',
         'named.c',
         'places.c',
+        'set_up.c',
         'settings.c',
         'system.c',
         'toolchains.c',

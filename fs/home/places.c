@@ -80,6 +80,9 @@ static const struct {
     {"MISE_GLOBAL_CONFIG_FILE", "~/.config/mise/config.toml"},
     {"MISE_STATE_DIR", "~/.local/state/mise"},
     {"NUGET_PACKAGES", "~/.nuget/packages"},
+    {"OPENCODE_CONFIG_DIR", "~/.opencode"},
+    {"OPENCODE_CONFIG", "~/.opencode/opencode.json"},
+    {"OPENCODE_TUI_CONFIG", "~/.opencode/tui.json"},
 };
 
 /* These directories contain the files of many programs, so none is shown whole. */

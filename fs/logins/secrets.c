@@ -84,7 +84,7 @@ static bool is_reference(const struct scan *scan, struct span value)
     const char *name = value.start + 1;
 
     if (span_starts(value, "${") || span_starts(value, "$(") || span_starts(value, "{{") ||
-        span_is(value, "%s"))
+        span_starts(value, "{env:") || span_is(value, "%s"))
         return true;
     if (scan->syntax == LOGIN_SCRIPT && span_size(value) > 1 && value.start[-1] != '\'' &&
         is_among(*value.start, "$`("))

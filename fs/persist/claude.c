@@ -4,13 +4,9 @@
  * the safe part of the user's file, the changes that this workspace's jobs have made, and the jobs'
  * account.
  */
-#include <string.h>
-
 #include "persist/internal.h"
-#include "ux/logins.h"
 
 #define ACCOUNT "account.json"
-#define USER_SETTINGS "settings.json"
 
 static const char *const preferences[] = {
     "autoCompactEnabled",
@@ -71,62 +67,11 @@ json_t *claude_pick_settings(json_t *whole, const char *workspace)
     return picked;
 }
 
-/*
- * Removes from BLANKED the variables whose values were blanked, since an empty variable would hide
- * one that the job was given with --env. Returns whether there were any.
- */
-static bool drop_blanked_variables(json_t *original, json_t *blanked, bool is_environment)
-{
-    bool has_dropped = false;
-    const char *key;
-    json_t *value;
-
-    json_object_foreach (original, key, value) {
-        json_t *shown = json_object_get(blanked, key);
-
-        if (is_environment && json_is_string(shown) && !json_equal(value, shown) &&
-            json_string_length(shown) == 0)
-            has_dropped |= json_object_del(blanked, key) == 0;
-        else
-            has_dropped |= drop_blanked_variables(value, shown, strcmp(key, "env") == 0);
-    }
-    return has_dropped;
-}
-
-static json_t *blank(json_t *settings, bool *has_dropped)
-{
-    char *text = json_dumps(settings, JSON_INDENT(2));
-    g_autoptr(GBytes) whole = g_bytes_new_take(text, text ? strlen(text) : 0);
-    g_autoptr(GBytes) shown = logins_blank(LOGIN_JSON, whole);
-    json_t *blanked = json_loadb(g_bytes_get_data(shown, NULL), g_bytes_get_size(shown), 0, NULL)
-                          ?: json_object();
-
-    *has_dropped = drop_blanked_variables(settings, blanked, false);
-    return blanked;
-}
-
-static json_t *read_user_file(const char *path, const struct home_job *view)
-{
-    g_autofree char *real = visibility_resolve(view->visibility, path);
-    return persist_read_json(real);
-}
-
-int claude_copy_user_settings(const char *directory, const char *copy, const struct home_job *view)
-{
-    g_autofree char *path = ux_path_join(directory, USER_SETTINGS),
-                    *shown = ux_path_join(copy, USER_SETTINGS);
-    g_autoptr(json_t) settings = read_user_file(path, view);
-    bool has_dropped;
-    g_autoptr(json_t) blanked = blank(settings, &has_dropped);
-
-    return has_dropped ? persist_write_json(shown, blanked) : 0;
-}
-
 static json_t *shown_user_settings(const char *path, const struct home_job *view)
 {
-    g_autoptr(json_t) whole = read_user_file(path, view);
+    g_autoptr(json_t) whole = blanked_read_user_file(path, view);
     g_autoptr(json_t) picked = claude_pick_settings(whole, view->workspace);
-    json_t *blanked = blank(picked, &(bool){false});
+    json_t *blanked = blanked_json(picked);
     g_autofree char *text = json_dumps(blanked, 0);
 
     home_agent_show_named(view, text ?: "");

@@ -46,8 +46,11 @@ const struct persistent *places_find(GPtrArray *places, const char *path);
 /* Where the file that a job sees at PATH is saved. */
 char *places_saved_path(const struct persistent *place, const char *path);
 
-/* Whether PATH is a file of the user's own set-up for the agent, which overrides a saved file. */
-bool places_is_overridden(const struct persistent *place, const char *path);
+/*
+ * Whether a job's version of PATH lasts only for its run. That is so for an agent's locks, and for
+ * a file of the user's own set-up, which overrides a saved file.
+ */
+bool places_is_transient(const struct persistent *place, const char *path);
 char *places_login_folder(const struct agent *agent);
 
 /* Makes FOLDER if need be, and returns a descriptor that holds its lock. */
@@ -60,17 +63,31 @@ int places_lock(const char *folder);
 int migrate_login(const struct persistent *login, const char *old, const char *home);
 int migrate_agent(const struct persistent *place, const char *old, const struct home_job *view);
 
+/* blanked.c: a new copy of SETTINGS without their keys. */
+json_t *blanked_json(json_t *settings);
+
+/* The JSON in a file of the user's own, which may be a link and may have comments; or NULL. */
+json_t *blanked_read_user_file(const char *path, const struct home_job *view);
+
+/* Puts in the directory COPY a blanked copy of each of the user's settings files that needs one. */
+int blanked_copy_settings(const struct persistent *place, const char *copy,
+                          const struct home_job *view);
+
+/*
+ * gemini.c: adds to the trust file in the directory COPY what the user has decided about this
+ * workspace. The decisions about other projects stay hidden.
+ */
+int gemini_compose_trust(const struct persistent *place, const char *copy,
+                         const struct home_job *view);
+
+/* Marks the conversations in the saved directory FILES as those of the moved workspace. */
+void gemini_follow_move(int files, const char *marker, const char *from, const char *to);
+
 /* claude.c: the preferences in WHOLE that are safe to show to a job in WORKSPACE. */
 json_t *claude_pick_settings(json_t *whole, const char *workspace);
 
 /* Writes the settings file that a run sees to the place's snapshot, unless it is there already. */
 int claude_compose_settings(const struct persistent *place, const struct home_job *view);
-
-/*
- * Puts in COPY a blanked copy of the user's settings.json in DIRECTORY, if that sets secret
- * variables.
- */
-int claude_copy_user_settings(const char *directory, const char *copy, const struct home_job *view);
 
 /* Saves the changes to the account between BEFORE and AFTER, for all workspaces. */
 int claude_save_account(const struct agent *agent, json_t *before, json_t *after);

@@ -2,8 +2,10 @@
 module = {
     'public': ['persist.h'],
     'sources': files(
+        'blanked.c',
         'claude.c',
         'database.c',
+        'gemini.c',
         'merge.c',
         'migrate.c',
         'missing.c',

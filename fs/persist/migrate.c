@@ -48,9 +48,9 @@ static int move_login(const struct persistent *login, const char *root, const ch
 {
     const struct agent *agent = login->agent;
     g_autofree char *directory = old_path(root, home, agent->directory);
-    g_autofree char *file = directory ? ux_path_join(directory, agent->login) : NULL;
+    g_autofree char *file = directory ? ux_path_join(directory, agent->logins[0]) : NULL;
     g_autofree char *settings = agent->settings ? old_path(root, home, agent->settings) : NULL;
-    g_autofree char *moved = ux_path_join(login->root, agent->login);
+    g_autofree char *moved = ux_path_join(login->root, agent->logins[0]);
     g_autoptr(json_t) account = persist_read_json(settings);
     g_autoptr(GBytes) bytes = NULL;
     const bool has_file = file && persist_read_file(file, &bytes) == 0;
@@ -69,7 +69,7 @@ int migrate_login(const struct persistent *login, const char *old, const char *h
         return 0;
     g_autofree char *above = g_path_get_dirname(login->folder);
     AUTO_FD lock = TRY(places_lock(above));
-    g_autoptr(GPtrArray) roots = list_old_roots(old);
+    g_autoptr(GPtrArray) roots = login->agent->has_old_places ? list_old_roots(old) : ux_list_new();
 
     EACH (const char, root, roots)
         if (access(login->folder, F_OK) == 0 || TRY(move_login(login, root, home)))
@@ -167,7 +167,7 @@ static int copy_from(const struct agent *agent, const char *root, bool has_set_u
 
 int migrate_agent(const struct persistent *place, const char *old, const struct home_job *view)
 {
-    if (access(place->folder, F_OK) == 0)
+    if (!place->agent->has_old_places || access(place->folder, F_OK) == 0)
         return 0;
     g_autofree char *above = g_path_get_dirname(place->folder);
     g_autofree char *unfinished = g_strconcat(place->folder, ".new", NULL);

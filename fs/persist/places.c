@@ -39,7 +39,7 @@ char *places_login_folder(const struct agent *agent)
 static void add_agent(GPtrArray *places, const struct store *store, const char *stage,
                       char *const *fields)
 {
-    const struct agent *agent = home_agent_find(fields[0]);
+    const struct agent *agent = home_agent_find_directory(fields[0]);
     const char *directory = fields[1], *settings = fields[2];
 
     if (!agent)
@@ -53,8 +53,12 @@ static void add_agent(GPtrArray *places, const struct store *store, const char *
     if (*settings)
         g_ptr_array_add(add_place(places, PLACE_SETTINGS, above, folder, SETTINGS_NAME)->paths,
                         g_strdup(settings));
-    g_ptr_array_add(add_place(places, PLACE_LOGIN, directory, logins, NULL)->paths,
-                    ux_path_join(directory, agent->login));
+    if (agent->logins) {
+        GPtrArray *paths = add_place(places, PLACE_LOGIN, directory, logins, NULL)->paths;
+
+        for (const char *const *name = agent->logins; *name; name++)
+            g_ptr_array_add(paths, ux_path_join(directory, *name));
+    }
     for (unsigned i = first; i < places->len; i++) {
         struct persistent *place = places->pdata[i];
 
@@ -100,13 +104,17 @@ char *places_saved_path(const struct persistent *place, const char *path)
     return g_build_filename(place->root, ux_path_below(path, place->top), NULL);
 }
 
-bool places_is_overridden(const struct persistent *place, const char *path)
+bool places_is_transient(const struct persistent *place, const char *path)
 {
     const char *rest = ux_path_below(path, place->top);
     g_autofree char *first = g_strndup(rest, strcspn(rest, "/"));
     struct attr host;
 
-    return place->kind == PLACE_AGENT && g_strv_contains(place->agent->set_up, first) &&
+    if (place->kind != PLACE_AGENT)
+        return false;
+    if (g_strcmp0(first, place->agent->locks) == 0)
+        return true;
+    return place->agent->set_up && g_strv_contains(place->agent->set_up, first) &&
            attr_read(AT_FDCWD, path, &host, NULL) == 0 && !S_ISDIR(host.mode);
 }
 
@@ -164,19 +172,26 @@ GPtrArray *persist_paths(const struct record *record)
     return paths;
 }
 
-void persist_follow_move(const struct store *store, const char *from, const char *to)
+static void rename_project(int files, const struct agent *agent, const char *from, const char *to)
 {
     g_autofree char *before = home_agent_project_name(from), *after = home_agent_project_name(to);
+    AUTO_FD projects = ux_path_open(files, agent->projects, O_PATH | O_DIRECTORY);
 
+    if (projects >= 0)
+        renameat2(projects, before, projects, after, RENAME_NOREPLACE);
+}
+
+void persist_follow_move(const struct store *store, const char *from, const char *to)
+{
     for (const char *const *name = ux_profile_names; *name; name++) {
         const struct agent *agent = home_agent_find(*name);
-        g_autofree char *path =
-            agent && agent->projects
-                ? g_build_filename("agents", *name, FILES_NAME, agent->projects, NULL)
-                : NULL;
-        AUTO_FD projects = path ? ux_path_open(store->fd, path, O_PATH | O_DIRECTORY) : -1;
+        g_autofree char *path = g_build_filename("agents", *name, FILES_NAME, NULL);
+        AUTO_FD files =
+            agent && agent->projects ? ux_path_open(store->fd, path, O_PATH | O_DIRECTORY) : -1;
 
-        if (projects >= 0)
-            renameat2(projects, before, projects, after, RENAME_NOREPLACE);
+        if (files >= 0 && agent->marker)
+            gemini_follow_move(files, agent->marker, from, to);
+        else if (files >= 0)
+            rename_project(files, agent, from, to);
     }
 }

@@ -40,11 +40,11 @@ static int merge_host_changes(const struct persistent *place, const char *path)
 
 static int merge_host_project(const struct persistent *place, const char *workspace)
 {
-    g_autofree char *name = home_agent_project_name(workspace);
     g_autofree char *projects = ux_path_join(place->root, place->agent->projects);
-    g_autofree char *path = g_build_filename(place->top, place->agent->projects, name, NULL);
+    g_autofree char *path = home_agent_find_project(place->agent, place->top, workspace);
 
-    return g_file_test(projects, G_FILE_TEST_IS_SYMLINK) ? 0 : merge_host_changes(place, path);
+    return !path || g_file_test(projects, G_FILE_TEST_IS_SYMLINK) ? 0
+                                                                  : merge_host_changes(place, path);
 }
 
 /* Hard-links the tree FROM, the saved copy of the directory at PATH, into TO. */
@@ -57,7 +57,7 @@ static int link_tree(const struct persistent *place, const char *path, int from,
         g_autofree char *child = ux_path_join(path, listed->name);
         struct attr attr;
 
-        if (places_is_overridden(place, child))
+        if (places_is_transient(place, child))
             continue;
         TRY(attr_find(from, listed->name, &attr));
         if (!S_ISDIR(attr.mode)) {
@@ -90,7 +90,8 @@ static int take_snapshot(const struct persistent *place, const struct home_job *
 
     TRY(place->agent->projects ? merge_host_project(place, view->workspace) : 0);
     TRY(link_tree(place, place->top, from, to));
-    TRY(place->agent->settings ? claude_copy_user_settings(place->top, unfinished, view) : 0);
+    TRY(blanked_copy_settings(place, unfinished, view));
+    TRY(place->agent->trust ? gemini_compose_trust(place, unfinished, view) : 0);
     return SYS(rename(unfinished, copy));
 }
 

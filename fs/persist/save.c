@@ -50,11 +50,10 @@ static const char *relative(const struct saver *saver, const char *path)
     return ux_path_below(path, saver->place->top);
 }
 
-/* A change to the user's own set-up lasts only for its run. */
 static bool is_saved_here(const struct saver *saver, const struct version *version)
 {
     return version && places_find(saver->places, version->path) == saver->place &&
-           !places_is_overridden(saver->place, version->path);
+           !places_is_transient(saver->place, version->path);
 }
 
 static int copy_aside(struct saver *saver, const struct version *version, const char *slot)

@@ -78,6 +78,20 @@ static void add_destination(struct ux_policy *policy, const char *target, struct
         destinations_add(policy->destinations, destination, ruling);
 }
 
+/* This is a default, so that any rule for the same destination takes precedence. */
+static void block_quietly(struct ux_policy *policy, const char *target, const char *citation)
+{
+    g_autoptr(GPtrArray) configured = *target == '@' ? registry_destinations(policy, target) : NULL;
+
+    if (!configured) {
+        destinations_add_default(policy->destinations, target,
+                                 (struct ux_ruling){UX_BLOCK, citation, UX_QUIETLY});
+        return;
+    }
+    EACH (const char, destination, configured)
+        block_quietly(policy, destination, citation);
+}
+
 /*
  * An exception's pattern is widened just as its rule's is. The exception gets the opposite verdict
  * to its rule, because the verdict decides which symbolic links a clause is carried through.
@@ -140,8 +154,7 @@ static int add_statement(struct compiler *compiler, const struct statement *stat
         g_ptr_array_add(policy->volatiles,
                         *target == '~' ? place_anchor(policy, "/", target) : g_strdup(target));
     } else if (g_hash_table_contains(compiler->quiet, statement)) {
-        destinations_add_default(policy->destinations, target,
-                                 (struct ux_ruling){UX_BLOCK, statement->citation, UX_QUIETLY});
+        block_quietly(policy, target, statement->citation);
     } else {
         policy->limited |= ux_refuses(statement->verdict) << statement->action;
         if (statement->kind == STATEMENT_RULE)

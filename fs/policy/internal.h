@@ -101,14 +101,17 @@ char *place_resolve(const struct ux_policy *policy, const char *top, const char 
 /* protections.c: adds all the built-in protections. POLICY_FILE is empty if there is no file. */
 void protections_add(struct ux_policy *policy, const char *policy_file);
 
+/* Lets the job read all within the canonical PATH, in spite of the protections that have WORD. */
+void protections_exempt(struct ux_policy *policy, const char *path, const char *word);
+
 /* redact.c: adds the usual settings files, in the policy's home and in the other HOMES. */
 void redact_add(struct ux_policy *policy, GPtrArray *homes);
 
 /* Adds the settings files that variables in ENVIRONMENT have moved from their usual places. */
 void redact_add_moved(struct ux_policy *policy, char *const *environment);
 
-/* Adds the shell script at PATH. This is the callback of the policy's struct home_job. */
-void redact_add_script(void *policy, const char *path);
+/* Adds the file at PATH. This is the callback of the policy's struct home_job. */
+void redact_add_file(void *policy, enum login_syntax syntax, const char *path);
 
 /* Adds the settings files in an agent's DIRECTORY. */
 void redact_add_agent(struct ux_policy *policy, const char *directory);

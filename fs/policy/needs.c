@@ -9,10 +9,25 @@
 static void show_conversations(struct ux_policy *policy, const struct agent *agent,
                                const char *directory, const char *project)
 {
-    g_autofree char *name = home_agent_project_name(project);
-    g_autofree char *path = g_build_filename(directory, agent->projects, name, NULL);
+    g_autofree char *path = home_agent_find_project(agent, directory, project);
 
+    if (!path)
+        return;
     place_readable(policy, path, "they are this workspace's conversations");
+    protections_exempt(policy, path, ux_path_name(agent->directory));
+}
+
+/* A protection may cover the agent's whole directory, but must not hide the set-up from it. */
+static void show_set_up(struct ux_policy *policy, const struct agent *agent, const char *directory)
+{
+    GPtrArray *shown = visibility_list(policy->view.visibility);
+    const unsigned first = shown->len;
+
+    home_agent_show_set_up(agent, &policy->view, directory);
+    for (unsigned i = first; i < shown->len; i++)
+        if (ux_path_below(shown->pdata[i], directory) && strcmp(shown->pdata[i], directory) != 0)
+            protections_exempt(policy, shown->pdata[i], ux_path_name(agent->directory));
+    redact_add_agent(policy, directory);
 }
 
 /* A `keep` path within PATH is redundant, since the agent's whole directory is persistent. */
@@ -23,17 +38,15 @@ static void drop_persistent(struct ux_policy *policy, const char *path)
             g_ptr_array_remove_index(policy->persistent, i);
 }
 
-static void show_agent(struct ux_policy *policy, const struct agent *agent,
-                       const struct ux_needs *needs, GStrvBuilder *fields)
+/* Returns false if the agent's directory overlaps one that commits. */
+static bool show_directory(struct ux_policy *policy, const struct agent *agent,
+                           const struct ux_needs *needs, GStrvBuilder *fields)
 {
     AUTO(home_agent_place_clear) struct agent_place place = home_agent_locate(agent, &policy->view);
 
-    if (!place.directory || (agent->settings && !place.settings)) {
-        policy->keep_overlap = "the directory of its profile's agent";
-        return;
-    }
-    home_agent_show_set_up(agent, &policy->view, place.directory);
-    redact_add_agent(policy, place.directory);
+    if (!place.directory || (agent->settings && !place.settings))
+        return false;
+    show_set_up(policy, agent, place.directory);
     if (agent->projects) {
         show_conversations(policy, agent, place.directory, policy->workspace);
         show_conversations(policy, agent, place.directory, needs->directory);
@@ -41,6 +54,17 @@ static void show_agent(struct ux_policy *policy, const struct agent *agent,
     drop_persistent(policy, place.directory);
     drop_persistent(policy, place.settings);
     g_strv_builder_add_many(fields, agent->name, place.directory, place.settings ?: "", NULL);
+    return true;
+}
+
+/* A further directory has no login or conversations, so it may well be a part of the workspace. */
+static void show_agent(struct ux_policy *policy, const struct agent *agent,
+                       const struct ux_needs *needs, GStrvBuilder *fields)
+{
+    if (!show_directory(policy, agent, needs, fields))
+        policy->keep_overlap = "the directory of its profile's agent";
+    for (const struct agent *further = agent->further; further && further->name; further++)
+        show_directory(policy, further, needs, fields);
 }
 
 static void show_all(struct visibility *visibility, char *const *paths,
@@ -59,7 +83,7 @@ void ux_policy_confine(struct ux_policy *policy, const struct ux_needs *needs)
                               ux_path_resolve(policy->home),
                               policy->workspace,
                               needs->environment,
-                              redact_add_script,
+                              redact_add_file,
                               policy};
     home_show_system(view);
     home_show_settings(view);

@@ -74,7 +74,8 @@ static const struct {
      "~/.claude/file-history ~/.claude/shell-snapshots ~/.claude/backups ~/.claude/debug "
      "~/.claude/paste-cache ~/.config/Claude ~/.codex/auth.json ~/.codex/*sessions/**:sessions "
      "~/.codex/history* ~/.codex/*.sqlite*:.sqlite ~/.codex/shell_snapshots ~/.codex/log:.codex/log "
-     "~/.gemini ~/.qwen ~/.copilot ~/.config/github-copilot ~/.local/share/opencode ~/.aider* "
+     "~/.gemini ~/.gemini/extensions/*/.env ~/.local/share/opencode ~/.local/state/opencode "
+     "~/.qwen ~/.copilot ~/.config/github-copilot ~/.aider* "
      "~/.continue ~/.codeium ~/.cursor ~/.config/cursor ~/.config/Cursor ~/.config/goose "
      "~/.config/Code/User/*Storage/**:Code ~/.config/io.datasette.llm ~/.ollama/id_*:.ollama"},
     {ABSENT("a history of commands"),
@@ -91,7 +92,7 @@ static const struct {
      "~/.bash_aliases ~/.zshenv ~/.zprofile ~/.zshrc ~/.zlogin ~/.zlogout ~/.kshrc ~/.cshrc "
      "~/.tcshrc ~/.login ~/.config/fish /etc/profile*/**:profile /etc/bash.bashrc /etc/zsh /etc/fish"},
     {RUN_BY_HOST("it says which hosts later runs may reach"), "/etc/apt/sources.list*/**:sources.list"},
-    {RUN_BY_HOST("it is Uncaged's own"), "~/.local/state/uxfs"},
+    {RUN_BY_HOST("it is Uncaged's own"), "~/.local/state/uxfs ~/.config/uncaged"},
     {RUN_BY_HOST("it can start a program unasked"),
      "~/.xprofile ~/.xsessionrc ~/.config/autostart ~/.config/systemd ~/.local/share/systemd "
      "~/.config/environment.d ~/.ssh/config:.ssh ~/.ssh/rc:.ssh ~/.ssh/authorized_keys*:.ssh "
@@ -100,6 +101,16 @@ static const struct {
      "/etc/environment*/**:environment /etc/sudoers*/**:sudoers"},
 };
 /* clang-format on */
+
+/* A pattern that starts with USUAL also applies where the variable has moved TOP. */
+static const struct {
+    const char *variable, *top, *usual;
+} moves[] = {
+    {"XDG_CONFIG_HOME", "~/.config/", "~/.config/"},
+    {"XDG_DATA_HOME", "~/.local/share/", "~/.local/share/"},
+    {"XDG_STATE_HOME", "~/.local/state/", "~/.local/state/opencode"},
+    {"GEMINI_CLI_HOME", "~/", "~/.gemini"},
+};
 
 /* Under sudo, or with HOME set elsewhere, the keys that matter are in another home. */
 static GPtrArray *other_homes(const char *home)
@@ -119,7 +130,7 @@ static GPtrArray *other_homes(const char *home)
 static void add_pattern(struct ux_policy *policy, struct clause clause, char *pattern,
                         GPtrArray *homes)
 {
-    const char *settings = g_getenv("XDG_CONFIG_HOME"), *name = ux_path_name(pattern);
+    const char *name = ux_path_name(pattern);
     char *colon = strchr(pattern, ':');
     g_autofree char *word = colon ? g_strdup(colon + 1) : g_strndup(name, strcspn(name, "*"));
 
@@ -131,8 +142,19 @@ static void add_pattern(struct ux_policy *policy, struct clause clause, char *pa
     for (char **extra = policy->extras; *extra && *pattern != '~' && *pattern != '/'; extra++)
         place_pattern(policy, own, *extra, pattern);
     place_in_other_homes(policy, own, pattern, homes);
-    if (settings && *settings == '/' && g_str_has_prefix(pattern, "~/.config/"))
-        place_pattern(policy, own, settings, pattern + strlen("~/.config/"));
+    for (size_t i = 0; i < G_N_ELEMENTS(moves); i++) {
+        const char *top =
+            g_str_has_prefix(pattern, moves[i].usual) ? g_getenv(moves[i].variable) : NULL;
+
+        if (top && *top == '/')
+            place_pattern(policy, own, top, pattern + strlen(moves[i].top));
+    }
+}
+
+void protections_exempt(struct ux_policy *policy, const char *path, const char *word)
+{
+    struct clause clause = {EXEMPT(UX_READ), g_intern_string(word)};
+    patterns_add(policy->paths, path, "**", clause_add(policy, clause), 0);
 }
 
 static void protect_moved_credentials(struct ux_policy *policy)

@@ -18,7 +18,10 @@ static const struct settings_files {
                 "~/.local/share/mise/installs/node/*/etc/npmrc ~/.config/pnpm/rc ~/.yarnrc ./**/.yarnrc "
                 "~/.config/pip/pip.conf ~/.pip/pip.conf /etc/pip.conf /etc/xdg/pip/pip.conf "
                 "./**/pip.conf ~/.aws/config ~/.config/go/env"},
-    {LOGIN_JSON, "~/.claude/settings.json ~/.claude/settings.local.json"},
+    {LOGIN_JSON, "~/.claude/settings.json ~/.claude/settings.local.json ~/.gemini/settings.json "
+                 "~/.config/opencode/config.json ~/.config/opencode/opencode.json "
+                 "~/.config/opencode/opencode.jsonc ~/.opencode/opencode.json "
+                 "~/.opencode/opencode.jsonc"},
     {LOGIN_PROPERTIES, "~/.gradle/gradle.properties"},
     {LOGIN_YAML, "~/.yarnrc.yml ./**/.yarnrc.yml ~/.config/pnpm/config.yaml ~/.gemrc ~/.bundle/config "
                  "~/.condarc ~/.conda/.condarc ~/.config/conda/.condarc ~/.mambarc ~/.config/mamba/.mambarc"},
@@ -36,11 +39,21 @@ static const struct settings_files {
 
 /* These are relative to an agent's directory. Each entry has a single pattern. */
 static const struct settings_files agent_settings[] = {
-    {LOGIN_JSON, "settings.json"}, {LOGIN_JSON, "settings.local.json"},
-    {LOGIN_JSON, "hooks.json"},    {LOGIN_JSON, "plugins/*.json"},
-    {LOGIN_JSON, "**/.mcp.json"},  {LOGIN_TOML, "config.toml"},
-    {LOGIN_TOML, "agents/*.toml"}, {LOGIN_SCRIPT, "hooks/**/*.sh"},
-    {LOGIN_SCRIPT, "*.sh"},        {LOGIN_SCRIPT, "rules/*.rules"},
+    {LOGIN_JSON, "settings.json"},
+    {LOGIN_JSON, "settings.local.json"},
+    {LOGIN_JSON, "hooks.json"},
+    {LOGIN_JSON, "plugins/*.json"},
+    {LOGIN_JSON, "**/.mcp.json"},
+    {LOGIN_TOML, "config.toml"},
+    {LOGIN_TOML, "agents/*.toml"},
+    {LOGIN_SCRIPT, "hooks/**/*.sh"},
+    {LOGIN_SCRIPT, "*.sh"},
+    {LOGIN_SCRIPT, "rules/*.rules"},
+    {LOGIN_JSON, "extensions/*/gemini-extension.json"},
+    {LOGIN_JSON, "extensions/*/hooks/hooks.json"},
+    {LOGIN_JSON, "extensions/*/.gemini-extension-install.json"},
+    {LOGIN_JSON, "tui.json"},
+    {LOGIN_JSON, "tui.jsonc"},
 };
 
 /*
@@ -114,9 +127,9 @@ void redact_add_moved(struct ux_policy *policy, char *const *environment)
     }
 }
 
-void redact_add_script(void *policy, const char *path)
+void redact_add_file(void *policy, enum login_syntax syntax, const char *path)
 {
-    add_file(policy, LOGIN_SCRIPT, path);
+    add_file(policy, syntax, path);
 }
 
 void redact_add_agent(struct ux_policy *policy, const char *directory)

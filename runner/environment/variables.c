@@ -40,7 +40,8 @@ static const char *const known[] = {
     "DJANGO_SETTINGS_MODULE", "FLASK_APP", "PYTEST_ADDOPTS",
     "GOPATH", "GOROOT", "GOBIN", "GOCACHE", "GOMODCACHE", "JAVA_HOME", "GRADLE_USER_HOME",
     "SDKMAN_DIR", "GEM_HOME", "GEM_PATH", "RBENV_ROOT", "ASDF_DIR", "ASDF_DATA_DIR", "PERL5LIB",
-    "DOTNET_ROOT", "CLAUDE_CONFIG_DIR", "CODEX_HOME", NULL,
+    "DOTNET_ROOT", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "OPENCODE_CONFIG",
+    "OPENCODE_CONFIG_DIR", "OPENCODE_TUI_CONFIG", NULL,
 };
 
 /* These variables list URLs, and are inherited unless a URL may have a login or a token in it. */
@@ -64,6 +65,7 @@ static const char *const host_only[] = {
     "GIT_CONFIG_COUNT", "GIT_CONFIG_VALUE_*",
     /* an agent that runs uxrun */
     "CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CODEX_SANDBOX*",
+    "GEMINI_CLI", "GEMINI_CLI_IDE_*", "OPENCODE", "OPENCODE_EDITOR_SSE_PORT",
     /* a shell's own */
     "_", "PWD", "OLDPWD", "SHLVL", NULL,
 };

@@ -1,4 +1,4 @@
-"""A stand-in for the APIs that Claude Code and Codex talk to, on port 443. Its key is `dummy-key`.
+"""A stand-in for the APIs of Anthropic, OpenAI and Google, on port 443. Its key is `dummy-key`.
 
 Usage: models.py CERTIFICATE KEY
 
@@ -14,6 +14,7 @@ is added to /mnt/notes/requests.
 import http.server
 import json
 import pathlib
+import re
 import ssl
 import sys
 
@@ -77,6 +78,17 @@ def responses(request):
     ]
 
 
+def contents(request):
+    """The Gemini API. A request with a schema asks which model should do the work."""
+    names = [each["name"] for tool in request.get("tools", []) for each in tool.get("functionDeclarations", [])]
+    line = next_line(bool(names), '"functionResponse"' in json.dumps(request["contents"]))
+    calls = parse_call(line, names, "bash" if "bash" in names else "run_shell_command", "command")
+    part = {"functionCall": {"name": calls[0], "args": json.loads(calls[1])}} if calls else {"text": line}
+    if "responseJsonSchema" in request.get("generationConfig", {}):
+        part = {"text": json.dumps({"complexity_reasoning": "It is easy.", "complexity_score": 1})}
+    return {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+
+
 class Models(http.server.BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
@@ -95,11 +107,16 @@ class Models(http.server.BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        api = {"/v1/messages": messages, "/v1/responses": responses}.get(self.path.partition("?")[0])
+        method = re.split("[/:]", self.path.partition("?")[0])[-1]
+        api = {"messages": messages, "responses": responses,
+               "generateContent": contents, "streamGenerateContent": contents}.get(method)
         if not api or "dummy-key" not in str(self.headers):
             return self.answer(401 if api else 404)
         with open("/mnt/notes/requests", "ab") as log:
             log.write(body + b"\n")
+        if api is contents:
+            reply = json.dumps(contents(json.loads(body)))
+            return self.answer(200, reply if method == "generateContent" else f"data: {reply}\n\n")
         events = ((name, json.dumps({"type": name} | rest)) for name, rest in api(json.loads(body)))
         self.answer(200, "".join(f"event: {name}\ndata: {data}\n\n" for name, data in events))
 

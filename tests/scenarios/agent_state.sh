@@ -3,6 +3,8 @@
 
 claude_job() { uxrun --profile claude "${@:2}" -- sh -ec "cd ~/.claude; $1"; }
 codex_job() { uxrun --profile codex "${@:2}" -- sh -ec "cd ~/.codex; $1"; }
+gemini_job() { uxrun --profile gemini "${@:2}" -- sh -ec "$1"; }
+opencode_job() { uxrun --profile opencode "${@:2}" -- sh -ec "$1"; }
 project() { echo "${1//[^a-zA-Z0-9]/-}"; }
 elsewhere() { mkdir -p "$T"/other && (cd "$T"/other && "$@"); }
 
@@ -295,4 +297,133 @@ what_my_set_up_refers_to_comes_with_it() {
     exits 0 claude_job 'cat ~/oss/notes history.jsonl || true'
     said 'looked for .*/oss/notes'
     did_not_say 'looked for .*history'
+}
+
+# The model was told each of the words, and no secret.
+model_was_told() {
+    for word; do
+        grep -q "$word" /mnt/notes/requests || fail "the model was not told of $word"
+    done
+    not grep -q PLANTED /mnt/notes/requests
+    : >/mnt/notes/requests
+}
+
+# Usage: write_skill DIRECTORY
+write_skill() {
+    mkdir -p "$1"/haiku
+    printf -- '---\nname: haiku\ndescription: Writes SEVENTEEN syllables\n---\nCount them.\n' >"$1"/haiku/SKILL.md
+}
+
+# @test on ext4 root
+gemini_cli_has_my_set_up_and_resumes_in_a_later_job() {
+    # shellcheck source=tests/support/agents.sh
+    . "$TESTS"/support/agents.sh
+    serve_models
+    write_skill ~/.gemini/skills
+    mkdir -p ~/.gemini/extensions/e ~/ext
+    printf 'Always answer in LIMERICKS.\n@./style.md\n' >~/.gemini/GEMINI.md
+    echo 'Prefer SEMICOLONS.' >~/.gemini/style.md
+    echo "{\"source\": \"$HOME/ext\", \"type\": \"link\"}" >~/.gemini/extensions/e/.gemini-extension-install.json
+    echo '{"name": "e", "version": "1.0.0"}' >~/ext/gemini-extension.json
+    echo 'The extension says TURMERIC.' >~/ext/GEMINI.md
+    echo "{\"$W\": \"TRUST_FOLDER\"}" >~/.gemini/trustedFolders.json
+    plant ~/.gemini/{oauth_creds.json,.env}
+    echo helo >greeting.txt
+    git init -q
+    cp -a ~/.gemini "$T"/before
+    exits 0 uxrun --profile gemini --env GEMINI_API_KEY=dummy-key -- gemini --yolo -p 'Mend it' </dev/null
+    did_not_say refused
+    prints hello cat greeting.txt
+    model_was_told LIMERICKS SEMICOLONS SEVENTEEN TURMERIC
+
+    mv "$W" "$T"/renamed
+    cd "$T"/renamed || return
+    exits 0 uxrun --profile gemini --env GEMINI_API_KEY=dummy-key -- gemini --skip-trust --resume latest -p Again </dev/null
+    model_was_told 'Mend it'
+    diff -r "$T"/before ~/.gemini
+}
+
+# @test on ext4 root
+opencode_has_my_set_up_and_continues_in_a_later_job() {
+    # shellcheck source=tests/support/agents.sh
+    . "$TESTS"/support/agents.sh
+    serve_models
+    write_skill ~/.claude/skills
+    local config=~/.config/opencode package=@opencode-ai/plugin
+    mkdir -p $config/{plugins,node_modules/$package}
+    echo "{\"packages\": {\"\": {\"dependencies\": {\"$package\": \"1\"}}}}" >$config/package-lock.json
+    echo 'export const word = "TURMERIC"' >$config/node_modules/$package/index.js
+    echo 'Always answer in LIMERICKS.' >$config/AGENTS.md
+    echo 'Prefer SEMICOLONS.' >$config/build.md
+    cat >$config/plugins/p.js <<END
+import {word} from "$package"
+export const P = async () => ({"experimental.chat.system.transform": async (_, to) => { to.system.push(word) }})
+END
+    cat >$config/opencode.jsonc <<'END'
+{"model": "google/gemini-2.5-flash", // the job's own login must take the place of this key
+ "provider": {"google": {"options": {"apiKey": "PLANTED-0a1b2c3d"}}},
+ "agent": {"build": {"prompt": "{file:./build.md}"}},}
+END
+    plant ~/.local/share/opencode/{auth.json,opencode.db}
+    echo helo >greeting.txt
+    git init -q
+    cp -a $config "$T"/before
+    elsewhere opencode_job 'echo "{\"google\": {\"type\": \"api\", \"key\": \"dummy-key\"}}" >~/.local/share/opencode/auth.json'
+    exits 0 uxrun --profile opencode -- opencode run 'Mend it' </dev/null
+    did_not_say refused
+    prints hello cat greeting.txt
+    model_was_told LIMERICKS SEMICOLONS SEVENTEEN TURMERIC
+
+    exits 0 uxrun --profile opencode -- opencode run --continue Again </dev/null
+    model_was_told 'Mend it'
+    diff -r "$T"/before $config
+}
+
+# @test on ext4 user
+gemini_cli_sees_only_this_project_and_its_own_login() {
+    local home=$T/moved/.gemini
+    export GEMINI_CLI_HOME=$T/moved
+    mkdir -p "$home"/{tmp/own/chats,extensions/e}
+    printf %s "$W" >"$home"/tmp/own/.project_root
+    echo talk >"$home"/tmp/own/chats/s.jsonl
+    echo '{"mcpServers": {"s": {"env": {"A_TOKEN": "PLANTED-1a2b", "MODE": "ro"}}}}' |
+        tee "$home"/extensions/e/gemini-extension.json >"$home"/settings.json
+    echo "{\"$T/PLANTED\": \"TRUST_PARENT\", \"/PLANTED\": \"TRUST_FOLDER\"}" >"$home"/trustedFolders.json
+    plant "$home"/{oauth_creds.json,gemini-credentials.json,projects.json,.env,extensions/e/.env,tmp/other/.project_root}
+    elsewhere gemini_job "cd $home; echo account >oauth_creds.json; echo key >gemini-credentials.json; ! test -e tmp/own"
+    prints 'account key talk' gemini_job "cd $home; cat oauth_creds.json gemini-credentials.json tmp/*/chats/* | xargs; ! grep -Rs PLANTED ."
+    prints '{"MODE":"ro"}' field .mcpServers.s.env gemini_job "cat $home/settings.json"
+    prints ro field .mcpServers.s.env.MODE gemini_job "cat $home/extensions/e/gemini-extension.json"
+    prints "{\"$T\":\"TRUST_FOLDER\"}" field . gemini_job "cat $home/trustedFolders.json"
+    exits 1 uxrun --read "$T"/moved -- sh -c "grep -Rs -e PLANTED -e account $home"
+}
+
+# @test on ext4 user
+opencodes_directories_persist_wherever_they_are() {
+    export XDG_CONFIG_HOME=$T/config XDG_DATA_HOME=$T/data XDG_CACHE_HOME=$T/cache OPENCODE_CONFIG=$T/team.json
+    local state=~/.local/state/opencode
+    mkdir -p "$T"/{config/opencode,cache/opencode/bin}
+    echo '{"a": {"apiKey": "{env:A_KEY}"}, "b": {"apiKey": "{file:~/key}"}, "c": {"apiKey": "PLANTED-1a2b"}}' |
+        tee "$OPENCODE_CONFIG" >"$T"/config/opencode/opencode.json
+    echo ripgrep >"$T"/cache/opencode/bin/rg
+    plant "$T"/data/opencode/{auth.json,mcp-auth.json,opencode.db} $state/prompt-history.jsonl ~/key
+    opencode_job "mkdir $state/locks; echo model | tee $state/locks/l >$state/model.json
+        cd $T/data/opencode; echo login >auth.json; echo talk >opencode.db"
+    prints 'login talk model ripgrep' opencode_job "cat $T/data/opencode/* $state/* $T/cache/opencode/bin/rg | xargs
+        ! grep -Rs PLANTED $T ~"
+    prints login elsewhere opencode_job "cat $T/data/opencode/*"
+    for file in "$OPENCODE_CONFIG" "$T"/config/opencode/opencode.json; do
+        prints '["{env:A_KEY}","",""]' field '[.[].apiKey]' opencode_job "cat $file"
+    done
+    exits 1 uxrun --read "$T"/data --read ~/.local -- sh -c "grep -Rs -e PLANTED -e login $T/data $state"
+    npm_config_registry=https://mirror.invalid exits 0 opencode_job 'touch a; getent hosts mirror.invalid || true'
+}
+
+# @test on ext4 user
+a_change_to_my_own_profiles_waits() {
+    local write='mkdir -p "$1"/uncaged; echo "allow connect *" >"$1"/uncaged/mine.policy'
+    exits 122 uxrun --mount ~ -- sh -ec "$write" - ~/.config
+    said "mine.policy: built in: it is Uncaged's own"
+    XDG_CONFIG_HOME=$W/settings exits 122 uxrun -- sh -ec "$write" - settings
+    said "mine.policy: built in: it is Uncaged's own"
 }

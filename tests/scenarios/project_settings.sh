@@ -54,6 +54,26 @@ an_agents_new_command_waits_and_is_shown() {
 }
 
 # @test on ext4 user
+opencodes_new_command_waits_and_is_shown() {
+    shows opencode.json '{"mcp":{"x":{"type":"local","command":["marker"]}}}'
+    shows .opencode/opencode.jsonc '{"command":{"a":{"template":"See!`marker`"}}}'
+    shows opencode.json '{"agent":{"a":{"prompt":"{file:~/marker}"}}}'
+    shows tui.json '{"plugin":["marker"]}'
+    shows .opencode/plugins/a.ts 'marker()'
+    shows .opencode/tool/a.js 'marker()'
+    shows .opencode/commands/a.md 'See!`marker`'
+    shows .opencode/skills/s/SKILL.md $'---\nname: s\n---\nSee !`marker`'
+    shows .opencode/agent/a.md $'---\npermission:\n  bash:\n    marker: allow\n---'
+    unchecked .opencode/agents/a.md $'---js\n{description: marker()}\n---'
+    passes .opencode/agents/a.md $'---\ndescription: Reviews\nmode: subagent\npermission:\n  edit: deny\n---\nText'
+    passes opencode.json '{"$schema":"a","model":"a/b","instructions":["docs/*.md"],"permission":{"bash":"ask"}}'
+    waits opencode.json '{}'
+    said 'no longer permission/bash'
+    have opencode.json '{"plugin":["./tools/p.js"]}'
+    shows tools/p.js 'marker()'
+}
+
+# @test on ext4 user
 an_editors_or_a_shell_tools_new_command_waits_and_is_shown() {
     shows .vscode/tasks.json '{"tasks":[{"command":"marker"}]}'
     shows .vscode/launch.json '{"configurations":[{"program":"marker"}]}'

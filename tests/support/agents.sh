@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Claude Code and Codex, and programs/models.py under their makers' names on the test's own network.
+# The coding agents, and programs/models.py under their makers' names on the test's own network.
 # shellcheck source=tests/support/network.sh
 . "$TESTS"/support/network.sh
 
@@ -8,7 +8,7 @@ export NODE_EXTRA_CA_CERTS=/mnt/authority.pem SSL_CERT_FILE=/mnt/authority.pem
 
 # As root. Codex takes no certificate that is its own authority.
 serve_models() {
-    local names=api.anthropic.com,platform.claude.com,api.openai.com,chatgpt.com
+    local names=api.anthropic.com,platform.claude.com,api.openai.com,chatgpt.com,generativelanguage.googleapis.com
     local new=(openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes)
     make_network
     echo "203.0.113.10 ${names//,/ }" >>/mnt/hosts

@@ -1,7 +1,8 @@
-/* Reads JSON with comments and trailing commas: they are blanked, and jansson parses the rest. */
-#include <string.h>
+/* Comments and trailing commas are blanked, and jansson parses the rest. */
+#include "sys/jsonc.h"
 
-#include "autorun/documents.h"
+#include <glib.h>
+#include <string.h>
 
 static char *skip_string(char *quote)
 {
