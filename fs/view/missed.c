@@ -20,13 +20,14 @@ void missed_remember(GQueue *recent, const char *path)
     g_queue_push_head(recent, g_strdup(path));
 }
 
+/* A dot file in /tmp is one that some program made for its own use, and will make again. */
 void missed_note_masked(struct view *view, const struct node *directory, const char *name)
 {
     const char *origin = directory->directory->origin;
     g_autofree char *path = ux_path_join(origin, name);
 
-    if (view->guard.policy && ux_path_below(origin, "/tmp") && !store_contains(path) &&
-        access(path, F_OK) == 0)
+    if (view->guard.policy && ux_path_below(origin, "/tmp") && !g_str_has_prefix(path, "/tmp/.") &&
+        !store_contains(path) && access(path, F_OK) == 0)
         missed_remember(&view->guard.missed, path);
 }
 

@@ -42,8 +42,10 @@ read_reaches_into_the_private_directories() {
         plant $place/given/f $place/named $place/other
         prints $'PLANTED\nPLANTED' uxrun --read $place/given -- sh -c "cat $place/given/f \$0; ! test -e $place/other" $place/named
     done
-    exits 1 uxrun -- sh -c 'cat /tmp/other'
+    touch /tmp/.unpacked.so
+    exits 1 uxrun -- sh -c 'cat /tmp/other /tmp/.unpacked.so'
     said 'looked for /tmp/other'
+    did_not_say 'looked for /tmp/.unpacked'
     prints PLANTED uxrun --read /tmp -- sh -c 'cat /tmp/other'
     lacks PLANTED uxrun -- sh -c 'grep -rs PLANTED /tmp /var/tmp /run; touch /var/tmp/own'
     policy 'allow read /tmp/nam*' 'allow read /run/given/*'
