@@ -5,6 +5,7 @@
 #include "autorun/documents.h"
 #include "git/format/settings.h"
 #include "policy/toml.h"
+#include "sys/jsonc.h"
 #include "ux/scope.h"
 
 enum {
