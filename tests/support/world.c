@@ -1,5 +1,6 @@
 #include "support/world.h"
 
+#include <criterion/hooks.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <grp.h>
@@ -10,6 +11,7 @@
 #include <sys/mount.h>
 #include <sys/pidfd.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,6 +19,9 @@
 #define TOP "/mnt"
 /* The files through which `as_root` of checks.sh has a command run. */
 #define AS_ROOT TOP "/as-root"
+/* The variable through which Criterion's runner tells the tests where their common files are. */
+#define COMMON "WORLD_COMMON"
+#define DISK_BYTES ((off_t)2 << 30)
 
 enum {
     USER_ID = 4242,
@@ -41,7 +46,8 @@ static _Noreturn void become_script(bool as_user, const char *directory, const c
         "HOME=" TOP "/disk/home",
         "TESTS=" TOP "/tests",
         "DBUS_SYSTEM_BUS_ADDRESS=unix:path=" TOP "/bus", /* never the machine's own */
-        "LC_ALL=C.UTF-8",
+        /* The other categories of C.UTF-8 act as those of C, and every program would load them. */
+        "LC_CTYPE=C.UTF-8",
         /* UBSan may be built to trap, with SIGILL.
          * The leak checker of GCC 12 can misjudge where a loaded library keeps its thread-local
          * storage, and then crashes. It still finds those blocks as the loader's allocations. */
@@ -101,6 +107,42 @@ static int execute(bool as_user, const char *script, char **out, char **said)
     return status;
 }
 
+/* Runs a script in Criterion's runner, where there is no test to fail. */
+static void execute_or_exit(const char *script)
+{
+    const char *command[] = {"sh", "-ec", script, "sh", BUILD_DIRECTORY, SOURCE_DIRECTORY, NULL};
+    int status = -1;
+
+    g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, &status,
+                 NULL);
+    if (status != 0) {
+        fprintf(stderr, "failed: %s\n", script);
+        exit(EXIT_FAILURE);
+    }
+}
+
+/* The programs and tests/ are copied once for the whole run, so that any user can read them. */
+ReportHook(PRE_ALL)(struct criterion_test_set *tests)
+{
+    char common[] = "/dev/shm/uncaged-XXXXXX";
+
+    if (!g_mkdtemp(common) || !g_setenv(COMMON, common, true)) {
+        perror(common);
+        exit(EXIT_FAILURE);
+    }
+    execute_or_exit("cd $" COMMON "; mkdir bin; cp -r \"$2\"/tests tests\n"
+                    "cp tests/support/prelude.sh \"$1\"/tests/model bin/\n"
+                    "for program in uxfs uxrun uxd probe; do\n"
+                    "    cp \"$1/tests/$program.copy\" bin/$program\n"
+                    "done\n"
+                    "chmod -R a+rX bin tests");
+}
+
+ReportHook(POST_ALL)(struct criterion_global_stats *results)
+{
+    execute_or_exit("rm -r $" COMMON);
+}
+
 /* The build and the source may lie under TOP, or where an ordinary user cannot reach them. */
 static void enter_namespaces(void)
 {
@@ -117,16 +159,90 @@ static void enter_namespaces(void)
     close(source);
 }
 
-void world_begin(const char *filesystem, bool as_user)
+static void make_directory(const char *path, mode_t mode, uid_t owner)
 {
-    g_autofree char *script = g_strdup_printf("bash " TOP "/source/tests/support/world.sh %s %d",
-                                              filesystem, as_user ? USER_ID : 0);
+    cr_assert(mkdir(path, 0) == 0 && chmod(path, mode) == 0 && chown(path, owner, owner) == 0,
+              "cannot make %s", path);
+}
+
+static void make_file(const char *path, const char *text, uid_t owner)
+{
+    cr_assert(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0644, NULL) &&
+                  chown(path, owner, owner) == 0,
+              "cannot make %s", path);
+}
+
+/* Shows a common directory at TOP/NAME. An overlay keeps what the test writes there to itself. It
+ * also has its own device number, by which `is_running` tells this test's processes from others. */
+static void borrow_directory(const char *name)
+{
+    g_autofree char *target = g_strconcat(TOP "/", name, NULL);
+    g_autofree char *upper = g_strconcat(TOP "/layers/", name, NULL);
+    g_autofree char *work = g_strconcat(upper, "-work", NULL);
+    g_autofree char *options = g_strdup_printf("lowerdir=%s/%s,upperdir=%s,workdir=%s",
+                                               g_getenv(COMMON), name, upper, work);
+
+    make_directory(target, 0755, 0);
+    make_directory(upper, 0755, 0);
+    make_directory(work, 0755, 0);
+    cr_assert(mount("world", target, "overlay", 0, options) == 0, "the tests need overlayfs");
+}
+
+/* An account, and the /dev/fuse that udev would have made. */
+static void admit_user(void)
+{
+    g_autofree char *accounts = NULL;
+
+    cr_assert(g_file_get_contents("/etc/passwd", &accounts, NULL, NULL));
+    g_autofree char *with_tester = g_strdup_printf("%stester:x:%d:%d::" TOP "/disk/home:/bin/sh\n",
+                                                   accounts, USER_ID, USER_ID);
+
+    make_file(TOP "/passwd", with_tester, 0);
+    cr_assert(mount(TOP "/passwd", "/etc/passwd", NULL, MS_BIND, NULL) == 0);
+    cr_assert(mknod(TOP "/fuse", S_IFCHR, makedev(10, 229)) == 0 && chmod(TOP "/fuse", 0666) == 0);
+    cr_assert(mount(TOP "/fuse", "/dev/fuse", NULL, MS_BIND, NULL) == 0);
+}
+
+static void make_disk(const char *filesystem, uid_t owner)
+{
+    const bool is_btrfs = g_str_equal(filesystem, "btrfs");
+    g_autofree char *script =
+        g_strdup_printf("mkfs.%s -q $T.img; mount -t %s -o loop $T.img $T; %s", filesystem,
+                        filesystem, is_btrfs ? "btrfs -q subvolume create $W" : "");
     g_autofree char *out = NULL, *said = NULL;
 
+    make_directory(TOP "/disk", 0755, 0);
+    make_file(TOP "/disk.img", "", 0);
+    cr_assert(truncate(TOP "/disk.img", DISK_BYTES) == 0);
+    cr_assert(execute(false, script, &out, &said) == 0, "cannot make the test's disk: %s", said);
+
+    cr_assert(chown(TOP "/disk", owner, owner) == 0);
+    make_directory(TOP "/disk/home", 0755, owner);
+    make_directory(TOP "/disk/view", 0755, owner);
+    if (is_btrfs) {
+        cr_assert(chown(TOP "/disk/work", owner, owner) == 0);
+    } else {
+        make_directory(TOP "/disk/work", 0755, owner);
+        cr_assert(chown(TOP "/disk/lost+found", owner, owner) == 0);
+    }
+    make_file(TOP "/disk/home/.gitconfig",
+              "[user]\nname = Test\nemail = test@example.org\n[init]\ndefaultBranch = main\n",
+              owner);
+}
+
+/* Thousands of tests pay for this, so it starts as few programs as it can. */
+void world_begin(const char *filesystem, bool as_user)
+{
     umask(022);
     enter_namespaces();
     world_as_user = as_user;
-    cr_assert(execute(false, script, &out, &said) == 0, "cannot make the test's world: %s", said);
+    make_directory(TOP "/notes", 01777, 0);
+    make_directory(TOP "/reports", 01777, 0);
+    make_directory(TOP "/layers", 0700, 0);
+    borrow_directory("bin");
+    borrow_directory("tests");
+    make_disk(filesystem, as_user ? USER_ID : 0);
+    admit_user();
 }
 
 static void skip(const char *remedy)
@@ -178,6 +294,16 @@ static int execute_serving_root(const char *load, const char *command)
     return await_script(child);
 }
 
+/* Unmounts every view, and prints what the sanitizers reported. False if they reported anything. */
+static bool world_is_clean(void)
+{
+    g_autofree char *out = NULL, *said = NULL;
+    int status = execute(false, "take_down", &out, &said);
+
+    fputs(out ?: "", stderr);
+    return status == 0;
+}
+
 void world_scenario(const char *file, const char *name)
 {
     g_autofree char *load = g_strdup_printf(". $TESTS/support/checks.sh; . $TESTS/%s; ", file);
@@ -199,11 +325,7 @@ void world_scenario(const char *file, const char *name)
     cr_assert(status == 0, "tests/%s: %s", file, name);
 }
 
-bool world_is_clean(void)
+void world_end(void)
 {
-    g_autofree char *out = NULL, *said = NULL;
-    int status = execute(false, "take_down", &out, &said);
-
-    fputs(out ?: "", stderr);
-    return status == 0;
+    cr_assert(world_is_clean(), "a sanitizer found a fault");
 }

@@ -14,16 +14,16 @@ void world_begin(const char *filesystem, bool as_user);
 /* Runs the function NAME of FILE, a path below tests/. scenarios.awk writes the calls. */
 void world_scenario(const char *file, const char *name);
 
+/* Unmounts every view, and fails the test if a sanitizer reported anything. */
+void world_end(void);
+
 #define WORLD_CASE(suite, name, variant, filesystem, as_user)                                      \
     Test(suite, name##_##variant)                                                                  \
     {                                                                                              \
         world_begin(filesystem, as_user);                                                          \
         suite##_##name();                                                                          \
-        cr_assert(world_is_clean(), "a sanitizer found a fault");                                  \
+        world_end();                                                                               \
     }
-
-/* Unmounts every view, and prints what the sanitizers reported. False if they reported anything. */
-bool world_is_clean(void);
 
 #define WORLD_BODY(suite, name) static void suite##_##name(void)
 
