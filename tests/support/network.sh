@@ -9,7 +9,9 @@ far() { nsenter --net=/mnt/internet "$@"; }
 # As root.
 make_network() {
     touch /mnt/internet
-    unshare --net=/mnt/internet ip link set lo up
+    # Looking for a duplicate of a link-local address would take a second or two.
+    echo 0 >/proc/sys/net/ipv6/conf/default/accept_dad
+    unshare --net=/mnt/internet sh -ec 'echo 0 >/proc/sys/net/ipv6/conf/default/accept_dad; ip link set lo up'
     ip link set lo up
     ip link add near type veth peer name far netns /mnt/internet
     for address in 203.0.113.1/24 10.1.0.1/24 2001:db8::1/64; do

@@ -1,12 +1,13 @@
 # shellcheck shell=bash
 # What every script of a test can call.
 
-# Waits until a command succeeds, for what has no event to wait on.
+# Waits until a command succeeds, for what has no event to wait on. It asks less and less often, to
+# leave the processor to what it waits for.
 eventually() {
-    local deadline=$((SECONDS + 20))
+    local deadline=$((SECONDS + 20)) centiseconds=0
     until eval "$*" 2>/dev/null; do
         [ "$SECONDS" -lt "$deadline" ] || { echo "never true: $*" >&2 && return 1; }
-        sleep 0.01
+        sleep 0.0$((centiseconds < 9 ? ++centiseconds : 9))
     done
 }
 
@@ -80,7 +81,7 @@ has_background_task() {
 await_background() {
     local lock
     for lock in "$HOME"/.local/state/uxfs/*.uxfs/run/.packing{-next,}; do
-        [ ! -e "$lock" ] || flock -w 20 "$lock" true
+        [ ! -e "$lock" ] || flock -w 20 0 <"$lock"
     done
     # Each forks once as it starts, so one look can miss both the parent and the child.
     eventually '! has_background_task && ! has_background_task'
@@ -159,11 +160,13 @@ take_down() {
     [ ! -e /mnt/servers ] || sed 's/^/-/' /mnt/servers | xargs kill -KILL -- 2>/dev/null || true
     [ ! -e /mnt/at-the-end ] || bash /mnt/at-the-end
     [ ! -e "$T"/detached ] || ! is_running uxrun || kill "${PIDS[@]}" 2>/dev/null || true
-    findmnt -rn -t fuse.uxfs -o TARGET | tac | while read -r view; do
-        umount -l "$(printf '%b' "$view")"
-    done || true
+    if [[ $(</proc/self/mountinfo) = *fuse.uxfs* ]]; then
+        findmnt -rn -t fuse.uxfs -o TARGET | tac | while read -r view; do
+            umount -l "$(printf '%b' "$view")"
+        done || true
+    fi
     eventually '! is_running uxfs uxrun'
-    ! cat /mnt/reports/* 2>/dev/null
+    ! compgen -G '/mnt/reports/*' >/dev/null || ! cat /mnt/reports/*
 }
 
 # Makes files that no job should get to read.

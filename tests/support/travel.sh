@@ -2,7 +2,14 @@
 # What the model does with history between its rounds. Each function takes a random number.
 # Transaction t is mounted on $V, $T/twin is its native twin, and $T/states has each revision's tree.
 
-newest() { uxfs -C "$W" log -n1 --json | jq '.[0].revision // 0'; }
+# Without jq, which is slow to start, since each round asks several times.
+newest() {
+    local log
+    log=$(uxfs -C "$W" log -n1 --json) || return
+    [ "$log" != '[]' ] || { echo 0 && return; }
+    [[ $log =~ \"revision\":\ ([0-9]+) ]] && echo "${BASH_REMATCH[1]}"
+}
+
 note_state() { mkdir -p "$T"/states && dump_with_times "$W" >"$T/states/$(newest)"; }
 is_state() { probe restored "$T/states/$1" "$W" | diff "$T/states/$1" - >&2; }
 any_state() { find "$T"/states -type f -printf '%f\n' | sort -n | awk -v n="$1" '{ all[NR] = $0 } END { print all[n % NR + 1] }'; }
