@@ -44,6 +44,9 @@ elif get_option('b_sanitize').contains('address')
     wrapped += declare_dependency(link_with: wrappers, link_args: '-Wl,--wrap=sigfillset')
 endif
 
+# The path is from a folder at the top.
+precompiled = get_option('b_sanitize') == 'none' ? [] : ['../tests/support/precompiled.h']
+
 # Each folder's meson.build sets `module` to its sources and the headers that others may include.
 layer_rules = []
 subdir('fs')
