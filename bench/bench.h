@@ -20,6 +20,7 @@ void bench_git(const struct bench_options *options);
 void bench_memory(const struct bench_options *options);
 void bench_network(const struct bench_options *options);
 void bench_sources(const struct bench_options *options);
+void bench_agents(const struct bench_options *options);
 void bench_running(const struct bench_options *options);
 void bench_endurance(const struct bench_options *options);
 

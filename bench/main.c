@@ -13,7 +13,7 @@ static const struct {
     {"memory", bench_memory},       {"network", bench_network},
     {"sources", bench_sources},     {"git", bench_git},
     {"changes", bench_changes},     {"running", bench_running},
-    {"endurance", bench_endurance},
+    {"endurance", bench_endurance}, {"agents", bench_agents},
 };
 
 bool bench_wants(const struct bench_options *options, const char *column)
@@ -25,23 +25,23 @@ static int run(int argc, char **argv)
 {
     struct bench_options chosen = {0};
     const char *rounds = "0";
-    bool json = false, any = false;
+    bool any = false;
     const struct cli_option options[] = {
         {"rounds", 0, "N", "Take N samples of each figure", .text = &rounds},
         {"only", 0, "PATTERN", "Measure only the columns that match", .text = &chosen.only},
-        {"json", 0, NULL, "Print JSON, not tables", .flag = &json},
         {0},
     };
     struct cli_command command = {
         "bench",
-        "[workload|parallel|latency|history|memory|network|sources|git|changes|running|endurance] "
+        "[workload|parallel|latency|history|memory|network|sources|git|changes|running|endurance|"
+        "agents] "
         "[OPTIONS]",
         "Run one benchmark, or all.", options, .optional = 1};
 
     TRY(cli_parse(&command, argc, argv));
     chosen.rounds = g_ascii_strtoull(rounds, NULL, 10);
     rig_begin();
-    figures_begin(json);
+    figures_begin(cli_json);
     for (size_t i = 0; i < G_N_ELEMENTS(benchmarks); i++) {
         if (command.operands[0] && strcmp(command.operands[0], benchmarks[i].name) != 0)
             continue;

@@ -1,5 +1,6 @@
 bench = executable(
     'bench',
+    'agents.c',
     'changes.c',
     'contender.c',
     'endurance.c',

@@ -65,6 +65,7 @@ fs_library = static_library(
     'uxfs',
     configure_file(input: 'policy/profiles.c.in', output: 'profiles.c', configuration: profiles),
     fs_sources,
+    c_pch: precompiled,
     include_directories: [contracts, fs_private],
     dependencies: fs_needs,
 )

@@ -36,7 +36,7 @@ codex_edits_a_file_and_its_login_persists() {
 
 # @test on ext4 user
 each_is_valid_and_they_combine() {
-    local name names=(apt block-net cargo claude codex github go npm pip)
+    local name names=(apt block-net cargo claude codex gemini github go npm opencode pip)
     prints "$(printf '%s\n' "${names[@]}")" uxfs policy profiles
     prints "${names[*]}" field 'map(.name) | join(" ")' uxfs policy profiles --json
     for name in "${names[@]}"; do
