@@ -77,7 +77,11 @@ bool policy_source_has_file(GVariant *stored)
 bool policy_source_may_have_volatiles(GVariant *stored)
 {
     AUTO(policy_source_clear) struct policy_source source = policy_source_decode(stored);
-    return *source.text || *source.profiles;
+
+    for (const char **name = source.profiles; *name; name++)
+        if (strstr(ux_profile_text(*name) ?: "", "volatile"))
+            return true;
+    return *source.text || source.own_profiles->len > 0;
 }
 
 json_t *policy_source_describe(GVariant *stored)

@@ -38,16 +38,10 @@ int ux_server_begin_turn(struct ux_server *server, const char *prompt)
     return 0;
 }
 
-static int save_record(const struct ux_server *server)
+/* Only a commit by this server tells the two states apart, so the record need not be written. */
+void ux_server_end_turn(struct ux_server *server)
 {
-    STORE_LOCK(server->store);
-
-    return record_put(server->store, server->txn->record);
-}
-
-int ux_server_end_turn(struct ux_server *server)
-{
-    return turns_end(server->txn->record) ? save_record(server) : 0;
+    turns_end(server->txn->record);
 }
 
 /* The record is written with its next change. Until then, a crash only has the news told again. */

@@ -6,6 +6,7 @@
 struct loader {
     struct image *image;
     GHashTable *by_id;
+    bool has_replaced; /* with a filter: a name no longer leads to the base's directory */
 };
 
 /*
@@ -113,6 +114,9 @@ static int load_directory(struct loader *loader, uint64_t id, const char *path)
 
         if (is_directory && image->filter->omits(image->filter->context, below))
             continue;
+        loader->has_replaced |= S_ISDIR(each->replaced.attr.mode) &&
+                                (!node || !node->staged.origin ||
+                                 !attr_same_inode(&node->staged.base, &each->replaced.attr));
         TRY(load_name(loader, id, each->name, each->id, &each->replaced));
         TRY(node && node->names ? load_directory(loader, each->id, below) : 0);
     }
@@ -136,16 +140,22 @@ static int load_filtered(struct loader *loader, bool scratch)
 {
     const struct image *image = loader->image;
 
+    if (!scratch && need_node(loader, STAGE_WORKSPACE))
+        TRY(load_directory(loader, STAGE_WORKSPACE, base_workspace(image->base)));
+    if (need_node(loader, STAGE_HOST))
+        TRY(load_directory(loader, STAGE_HOST, "/"));
+    if (!loader->has_replaced)
+        return 0;
+
+    const unsigned named = image->nodes->len;
     TRY(stage_load(image->stage, image->generation, &(struct stage_visitor){load_if_deleted},
                    loader));
-    for (unsigned i = 0, deleted = image->nodes->len; i < deleted; i++) {
+    for (unsigned i = named, end = image->nodes->len; i < end; i++) {
         const struct image_node *node = image->nodes->pdata[i];
 
         TRY(load_directory(loader, node->id, node->staged.origin));
     }
-    if (!scratch && need_node(loader, STAGE_WORKSPACE))
-        TRY(load_directory(loader, STAGE_WORKSPACE, base_workspace(image->base)));
-    return need_node(loader, STAGE_HOST) ? load_directory(loader, STAGE_HOST, "/") : 0;
+    return 0;
 }
 
 int image_load_some(struct stage *stage, uint32_t generation, struct base *base, bool scratch,

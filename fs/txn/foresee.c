@@ -5,31 +5,40 @@
 #include "txn/approval.h"
 #include "txn/commit.h"
 
+/* Returns how many sources it skipped. This alters IMAGE. The caller holds the store's lock. */
+static int find_conflicts(const struct txn *txn, struct image *image,
+                          const struct ux_commit_options *options, struct ux_commit_result *result)
+{
+    const struct commit_request request = txn_commit_request(txn, image, options);
+    OWNED(prefetch) prefetch = prefetch_new(txn->store->path, NULL);
+    g_autoptr(GPtrArray) remotes = NULL;
+
+    if (!image->root)
+        return 0;
+    TRY(publish_take_out(image, &remotes));
+    prefetch_go_offline(prefetch);
+    const int r = commit_find_conflicts(&request, result);
+    prefetch_go_online();
+    return r < 0 ? r : (int)remotes->len;
+}
+
 int txn_foresee_conflicts(const struct txn *txn, const struct image *image,
                           const struct ux_commit_options *options, struct ux_commit_result *result)
 {
-    g_autoptr(GPtrArray) remotes = NULL;
     OWNED(image) copy = NULL;
     OWNED(record) now = NULL;
 
     if (!image->root)
         return 0;
-    TRY(image_load_again(image, false, &copy)); /* since settling conflicts alters it */
-    TRY(publish_take_out(copy, &remotes));
+    TRY(image_load_again(image, false, &copy));
 
-    OWNED(prefetch) prefetch = prefetch_new(txn->store->path, NULL);
     STORE_LOCK(txn->store);
     TRY(record_get(txn->store, txn->record->name, &now));
     /* If the view was committed since it was read, its changes would conflict with themselves. */
     if (txn_is_served(txn->record) &&
         (!now || now->stage != txn->record->stage || now->confirmed != txn->record->confirmed))
         return 0;
-
-    const struct commit_request request = txn_commit_request(txn, copy, options);
-    prefetch_go_offline(prefetch);
-    const int r = commit_find_conflicts(&request, result);
-    prefetch_go_online();
-    return r < 0 ? r : (int)remotes->len;
+    return find_conflicts(txn, copy, options, result);
 }
 
 /* The places whose contents seldom stop a commit, and that may have very many files. */
@@ -66,7 +75,10 @@ int txn_foresee_obstacles(struct txn *txn, uint32_t generation, struct ux_commit
     g_ptr_array_add(scratch, "/tmp");
     TRY(txn_open_base(txn, NULL, &reading->base));
     TRY(image_load_some(txn->stage, generation, reading->base, false, &filter, &reading->image));
-    TRY(txn_foresee_conflicts(txn, reading->image, &(struct ux_commit_options){0}, result));
     TRY(diff_list(reading->image, &changes));
-    return approval_foresee(txn, changes, &result->review);
+    TRY(approval_foresee(txn, changes, &result->review));
+
+    STORE_LOCK(txn->store);
+    TRY(find_conflicts(txn, reading->image, &(struct ux_commit_options){0}, result));
+    return 0;
 }

@@ -65,14 +65,12 @@ static char *shorten(const char *text, long most)
     return g_string_free(line, false);
 }
 
-bool turns_end(struct record *record)
+void turns_end(struct record *record)
 {
     struct savepoint *latest = find_latest(record);
 
-    if (!latest || latest->turn != UX_TURN_RUNNING)
-        return false;
-    latest->turn = UX_TURN_ENDED;
-    return true;
+    if (latest && latest->turn == UX_TURN_RUNNING)
+        latest->turn = UX_TURN_ENDED;
 }
 
 const char *turns_begin(struct record *record, const char *prompt, uint32_t generation)

@@ -12,8 +12,8 @@ int turns_make_room(struct record *record);
 /* Adds the savepoint of a new turn, and returns its label. PROMPT comes from the job. */
 const char *turns_begin(struct record *record, const char *prompt, uint32_t generation);
 
-/* Notes that the latest turn is over. Returns false if that changes nothing. */
-bool turns_end(struct record *record);
+/* Notes that the latest turn is over. */
+void turns_end(struct record *record);
 
 /* The prompts of the staged turns before the savepoint UNTIL, or of all of them if that is NULL. */
 char **turns_list_prompts(const struct record *record, const struct savepoint *until);

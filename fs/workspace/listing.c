@@ -52,8 +52,8 @@ static GPtrArray *list_host_actions(struct store *store, const struct record *re
 }
 
 const char *const ux_turn_names[] = {
-    [UX_TURN_RUNNING] = "running",
-    [UX_TURN_ENDED] = "ended",
+    [UX_TURN_RUNNING] = "staged",
+    [UX_TURN_ENDED] = "staged",
     [UX_TURN_ACCEPTED] = "accepted",
     [UX_TURN_TAKEN_BACK] = "taken-back",
 };

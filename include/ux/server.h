@@ -152,7 +152,7 @@ int ux_server_describe_obstacles(struct ux_server *server, json_t *object);
 
 /* These mark the start of an agent's turn with a savepoint, and its end. Not for a trial. */
 int ux_server_begin_turn(struct ux_server *server, const char *prompt);
-int ux_server_end_turn(struct ux_server *server);
+void ux_server_end_turn(struct ux_server *server);
 
 /* An array of sentences about what the user has done to the agent's work since it was last told. */
 json_t *ux_server_take_news(struct ux_server *server);

@@ -51,7 +51,7 @@ static int end_turn(const struct job *job, struct agent_told *told, json_t *resu
     bool is_new = false;
 
     json_object_set_new(result, "obstacles", obstacles);
-    TRY(ux_server_end_turn(job->server));
+    ux_server_end_turn(job->server);
     TRY(ux_server_describe_obstacles(job->server, found));
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         const json_t *all = json_object_get(found, kinds[i]);

@@ -1,6 +1,5 @@
 /* The start of the job's command. Runs in init, and in its child. */
 #include <fcntl.h>
-#include <linux/seccomp.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -16,8 +15,6 @@
 int command_confine(void)
 {
     TRY_AS(SYS(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)), "cannot set no_new_privs");
-    TRY_AS(SYS(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter_calls)),
-           "cannot filter the job's system calls");
     return TRY_AS(SYS(close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC)),
                   "cannot close descriptors");
 }

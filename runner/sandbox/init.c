@@ -1,5 +1,6 @@
 /* The job's first process. It sets up the confinement, starts the command, and reaps the job. */
 #include <fcntl.h>
+#include <linux/seccomp.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -246,7 +247,11 @@ static int confine(const struct sandbox_plan *plan, struct identity user, struct
     fcntl(ready[READY_SPAWNER], F_SETFL, O_NONBLOCK);
     ready[READY_PROCESSES] = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
     TRY(watch_begin(&init->watcher));
-    return channel_send_fds(init->channel, ready, READY_FDS);
+    TRY(channel_send_fds(init->channel, ready, READY_FDS));
+
+    /* Each command inherits it, since loading it takes as long as a short command does to run. */
+    return TRY_AS(SYS(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter_calls)),
+                  "cannot filter the job's system calls");
 }
 
 static int confine_and_run(const struct sandbox_plan *plan, struct identity user, struct init *init)

@@ -260,6 +260,19 @@ static void outlast_terminal(struct monitor *monitor)
         continue;
 }
 
+/*
+ * Copying init's memory once more would take a tenth of a short command's time. The child may
+ * allocate, since the monitor has one thread, and that waits until the exec.
+ */
+static pid_t start_command(const struct monitor *monitor)
+{
+    const pid_t child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+
+    if (child == 0)
+        run_command(monitor); // NOLINT(clang-analyzer-unix.Vfork)
+    return SYS(child);
+}
+
 static int run_monitor(struct monitor *monitor, const int *fds)
 {
     sigset_t all, awaited;
@@ -277,10 +290,7 @@ static int run_monitor(struct monitor *monitor, const int *fds)
         TRY_AS(SYS(signalfd(-1, &awaited, SFD_CLOEXEC)), "cannot wait for the command");
     TRY_AS(SYS(setsid()), "cannot start a session");
     TRY(open_terminal(monitor));
-    monitor->command = TRY_AS(namespace_fork(0), "cannot start the command");
-    if (monitor->command == 0)
-        run_command(monitor);
-    setpgid(monitor->command, monitor->command);
+    monitor->command = TRY_AS(start_command(monitor), "cannot start the command");
     close_range(STDIN_FILENO, STDERR_FILENO, 0);
 
     const int status = await_command(monitor, signals);

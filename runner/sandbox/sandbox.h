@@ -4,10 +4,11 @@
  *   stage   | process      | privileges
  *   spawn   | supervisor   | the user's. Makes the namespaces, and maps their ids
  *   root    | init         | root of the outer user namespace. Mounts the view, and enters it
- *   streams | init         | as before. Makes the terminal, starts to watch, and waits
+ *   streams | init         | as before. Makes the terminal, starts to watch, takes on the system
+ *           |              | call filter, and waits
  *   command | init's child | root of a nested user namespace, which locks the mounts and has
- *           |              | no say over the network; then the system call filter and, unless
- *           |              | it is to be root, no capability at all
+ *           |              | no say over the network; then, unless it is to be root, no
+ *           |              | capability at all
  *   reap    | init         | as before. Gives leftover processes time to finish, then ends them
  *
  * A later command has a monitor, a child of init, which starts it in the same nested namespaces and

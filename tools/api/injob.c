@@ -124,7 +124,8 @@ int injob_call_exec(struct api_call *call)
         collector_new(ux_json_number(params, "max_output") ?: OUTPUT_DEFAULT,
                       json_is_true(json_object_get(params, "stream")) ? call->id : NULL);
 
-    return MIN(run_in_job(call, &options, input, &collector, call->result), 0);
+    TRY(run_in_job(call, &options, input, &collector, call->result));
+    return 0;
 }
 
 static void explain_by_refusals(const json_t *ran)
