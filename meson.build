@@ -60,7 +60,16 @@ uxfs = executable(
     dependencies: [api, cli, runner, smartcols, timeline],
     install: true,
 )
-uxrun = executable('uxrun', tool_sources['uxrun'], dependencies: [cli, runner], install: true)
+
+# uxrun carries this one within it.
+uxhelper = executable('uxhelper', tool_sources['helper'], include_directories: 'tools', dependencies: runner)
+helper_image = custom_target(
+    input: uxhelper,
+    output: 'helper_image.c',
+    command: [find_program('tools/uxrun/helper_image.sh'), '@INPUT@'],
+    capture: true,
+)
+uxrun = executable('uxrun', tool_sources['uxrun'], helper_image, dependencies: [cli, runner], install: true)
 uxd = executable(
     'uxd',
     tool_sources['uxd'],

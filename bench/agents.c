@@ -22,7 +22,7 @@ static const char stage_packages[] =
 
 /* Each turn has one tool call, which edits a file. A hook is started as the agents start it. */
 static const char run_turns[] =
-    "hook() { [ $with = no ] || sh -c 'exec " UX_JOB_UXFS " hook' <<END\n"
+    "hook() { [ $with = no ] || sh -c 'exec " UX_JOB_HELPER " hook' <<END\n"
     "{\"hook_event_name\": \"$1\", \"prompt\": \"$2\"}\nEND\n}\n"
     "with=$1; for turn in $(seq $2); do hook UserPromptSubmit 'Fix it'; echo $$ $turn >d0/f$turn; "
     "hook PostToolUse; hook Stop; done";

@@ -2,7 +2,7 @@
 layers = [
     ['cli'],
     ['api', 'timeline'],
-    ['uxfs', 'uxrun', 'uxd'],
+    ['helper', 'uxfs', 'uxrun', 'uxd'],
 ]
 tool_sources = {}
 foreach layer : layers

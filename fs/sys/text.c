@@ -58,3 +58,12 @@ void ux_text_add_word(GString *line, const char *word)
 
     g_string_append(g_string_append(line, line->len ? " " : ""), quoted ?: word);
 }
+
+size_t ux_text_whole_characters(const char *bytes, size_t size)
+{
+    const char *last = size ? g_utf8_find_prev_char(bytes, bytes + size) : NULL;
+
+    return last && *last && g_utf8_get_char_validated(last, bytes + size - last) == (gunichar)-2
+               ? (size_t)(last - bytes)
+               : size;
+}

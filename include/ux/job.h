@@ -7,8 +7,9 @@
 #include "ux/postcommit.h"
 #include "ux/workspace.h"
 
-/* Where a job has uxfs. */
+/* Where a job has uxfs, and the program of tools/helper. */
 #define UX_JOB_UXFS "/run/uxfs/bin/uxfs"
+#define UX_JOB_HELPER "/run/uxfs/helper"
 
 enum ux_status {
     UX_STATUS_REFUSED = 120,
@@ -89,6 +90,7 @@ struct ux_job_options {
     char *const *command;
     char *const *variables; /* NAME or NAME=VALUE, ending with NULL; may be NULL */
     const char *uxfs;       /* the program to put on the job's PATH; may be NULL */
+    GBytes *helper;         /* the executable to put at UX_JOB_HELPER; may be NULL */
     struct ux_net_options net;
     struct ux_job_limits limits;
     enum ux_choice choice;
@@ -215,6 +217,9 @@ bool ux_job_is_around(void);
 
 /* From inside a job: calls a method of its supervisor. Takes PARAMS. The caller releases *RET. */
 int ux_job_ask(const char *method, json_t *params, json_t **ret);
+
+/* For a job to read: appends what a REFUSAL in the transaction NAME was, and how to ask for it. */
+void ux_job_describe_refusal(GString *text, const json_t *refusal, const char *name);
 
 /*
  * Each of these checks that this user can have something that a job needs, and gives the remedy if

@@ -27,3 +27,6 @@ const char *ux_text_closest(const char *word, const char *const *choices);
 
 /* The remedy for a WORD that is not among CHOICES: "did you mean", or a list of the choices. */
 char *ux_text_suggest(const char *word, const char *const *choices);
+
+/* The length of BYTES without any UTF-8 character that is incomplete at their end. */
+size_t ux_text_whole_characters(const char *bytes, size_t size);

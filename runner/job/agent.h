@@ -1,5 +1,5 @@
 /*
- * The supervisor's side of an agent's hooks, which run `uxfs hook` in the job. The job may call
+ * The supervisor's side of an agent's hooks, which run the helper in the job. The job may call
  * them as it likes, or not at all, so nothing that keeps the user safe depends on them.
  */
 #pragma once

@@ -22,7 +22,7 @@ static char *add_hooks(json_t *settings, size_t count)
         json_object_update_missing_new(hooks, json_pack("{s:[]}", events[i]));
         json_array_append_new(json_object_get(hooks, events[i]),
                               json_pack("{s:[{s:s, s:s}]}", "hooks", "type", "command", "command",
-                                        "exec " UX_JOB_UXFS " hook"));
+                                        "exec " UX_JOB_HELPER " hook"));
     }
     return json_dumps(settings, JSON_INDENT(2));
 }

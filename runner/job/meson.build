@@ -16,6 +16,7 @@ module = {
         'outcome.c',
         'plan.c',
         'questions.c',
+        'refusal.c',
         'requests.c',
         'resume.c',
         'supervise.c',

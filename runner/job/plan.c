@@ -210,7 +210,7 @@ int job_plan_finish(struct job_plan *plan, const struct ux_job_options *options,
             g_ptr_array_add(plan->binds, (void *)path);
     }
     show_in_run(plan);
-    if (options->uxfs && !options->is_trial)
+    if (options->helper && !options->is_trial)
         hook_files_add(plan, server);
     TRY(net_attach_policy(plan->net, ux_policy_destinations(plan->policy),
                           ux_server_audit(server)));
@@ -232,6 +232,7 @@ struct sandbox_plan job_plan_sandbox(const struct job_plan *plan,
         .directory = plan->directory,
         .binds = UX_STRV(plan->binds),
         .uxfs = options->uxfs,
+        .helper = options->helper,
         .command = options->command,
         .environment = plan->job_environment,
         .root = options->root,

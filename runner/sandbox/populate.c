@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "sandbox/internal.h"
+#include "ux/job.h"
 
 #define HOSTS "/run/uxfs/hosts"
 
@@ -37,6 +38,16 @@ static int cover(const char *path, const char *with)
         move_mount(mount, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS));
 }
 
+static int make_helper(GBytes *executable)
+{
+    size_t size;
+    const void *bytes = g_bytes_get_data(executable, &size);
+    AUTO_FD fd = TRY(SYS(open(UX_JOB_HELPER, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0755)));
+
+    TRY((size_t)TRY(SYS(write(fd, bytes, size))) == size ? 0 : -ENOSPC);
+    return cover(UX_JOB_HELPER, UX_JOB_HELPER);
+}
+
 char *populate_find_resolver(void)
 {
     g_autofree char *path = realpath("/etc/resolv.conf", NULL);
@@ -52,6 +63,8 @@ static int make_files(const struct sandbox_plan *plan, const char *resolver, int
            "cannot populate the job's /run");
     if (plan->uxfs && plan->root)
         TRY_AS(SYS(symlink("uxfs", SANDBOX_BIN "/sudo")), "cannot make the job's sudo");
+    if (plan->helper)
+        TRY_AS(make_helper(plan->helper), "cannot make %s", UX_JOB_HELPER);
     if (resolver)
         TRY(make_file(resolver, "nameserver 127.0.0.53\n"));
     for (const char *const *file = plan->files; file && *file; file += 2)

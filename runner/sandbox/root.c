@@ -49,8 +49,7 @@ static int take_from_host(const struct sandbox_plan *plan, GArray *mounts)
         TRY(add(mounts, devices[i],
                 sandbox_mount_bind(AT_FDCWD, devices[i], MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY)));
     if (plan->uxfs)
-        TRY(add(mounts, UX_JOB_UXFS,
-                sandbox_mount_bind(AT_FDCWD, plan->uxfs, MOUNT_SEALED)));
+        TRY(add(mounts, UX_JOB_UXFS, sandbox_mount_bind(AT_FDCWD, plan->uxfs, MOUNT_SEALED)));
     return 0;
 }
 

@@ -37,6 +37,7 @@ struct sandbox_plan {
     const char *directory;           /* where the command starts */
     const char *const *binds;        /* directories of the host to show read-only, not the view's */
     const char *uxfs;                /* may be NULL */
+    GBytes *helper;                  /* the executable for UX_JOB_HELPER, or NULL */
     const char *hosts;               /* what /etc/hosts is to say, or NULL to leave it */
     const char *const *files;        /* to make in the job's /run: each path, and then its text */
     const int (*sockets)[3];         /* to make in the job's namespace: socket(2)'s arguments */

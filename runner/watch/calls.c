@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include "ux/error.h"
+#include "ux/job.h"
 #include "watch/internal.h"
 
 static int install(unsigned flags)
@@ -21,6 +22,8 @@ int watch_begin(struct watcher *watcher)
     int fd = install(SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
 
     watcher->judged = g_hash_table_new(NULL, NULL);
+    stat(UX_JOB_UXFS, &watcher->own[0]);
+    stat(UX_JOB_HELPER, &watcher->own[1]);
     watcher->listener = fd == -EINVAL ? install(0) : fd;
     if (watcher->listener < 0)
         return ux_remedy(ux_fail(watcher->listener, "cannot watch the job's system calls"), "%s",

@@ -10,7 +10,6 @@
 #include <sys/uio.h>
 
 #include "ux/error.h"
-#include "ux/job.h"
 #include "ux/path.h"
 #include "ux/text.h"
 #include "watch/internal.h"
@@ -97,6 +96,17 @@ static enum ux_verdict judge_unread(const struct watcher *watcher)
     return ruling.verdict;
 }
 
+/* Hooks and the API run these two, which can do nothing that the job cannot. */
+static bool is_own(const struct watcher *watcher, const char *through)
+{
+    struct stat status;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(watcher->own) && stat(through, &status) == 0; i++)
+        if (status.st_dev == watcher->own[i].st_dev && status.st_ino == watcher->own[i].st_ino)
+            return true;
+    return false;
+}
+
 /* THROUGH leads to the program, and LINE has its arguments. */
 static enum ux_verdict judge_file(const struct watcher *watcher, const char *through,
                                   const char *line)
@@ -110,8 +120,7 @@ static enum ux_verdict judge_file(const struct watcher *watcher, const char *thr
         ux_policy_limits(watcher->policy, UX_EXEC) ? as_called(through) : NULL;
     struct ux_ruling ruling = ux_policy_on_program(watcher->policy, path, called ?: path);
 
-    /* Hooks and file operations run it, and it can do nothing that the job cannot. */
-    if (ruling.cause == UX_CAUSE_DEFAULT && strcmp(path, UX_JOB_UXFS) == 0)
+    if (ux_refuses(ruling.verdict) && ruling.cause == UX_CAUSE_DEFAULT && is_own(watcher, through))
         ruling = (struct ux_ruling){UX_ALLOW};
     watch_send_finding(watcher->findings, &(struct ux_event){UX_EVENT_EXEC, path, line, ruling});
     return ruling.verdict;

@@ -7,12 +7,15 @@
  */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "ux/audit.h"
 
 struct watcher {
     const struct ux_policy *policy;
     int listener, findings;
     uint64_t pass; /* a secret that marks init's own calls of setns(2), as their third argument */
+    struct stat own[2]; /* the job's uxfs and helper, as they were before it started */
     GHashTable *judged; /* the set of the pids whose next exec has been judged already */
 };
 

@@ -66,7 +66,7 @@ doctor_runs_a_job() {
 every_command_has_help() {
     local commands command
     commands=$(uxfs --help | sed '1,/^Commands/d' | awk '{ print $1 }')
-    prints 39 wc -w <<<"$commands"
+    prints 38 wc -w <<<"$commands"
     for command in $commands; do
         uxfs "$command" --help | prints 1 grep -c "^Usage: uxfs $command"
     done

@@ -8,7 +8,7 @@
 . "$TESTS"/support/terminal.sh
 
 # hook EVENT [FIELDS]: sends the event to the job t, and prints the reply.
-hook() { uxfs exec t -- uxfs hook <<<"{\"hook_event_name\": \"$1\"${2:+, $2}}"; }
+hook() { uxfs exec t -- /run/uxfs/helper hook <<<"{\"hook_event_name\": \"$1\"${2:+, $2}}"; }
 context() { field .hookSpecificOutput.additionalContext hook "$@"; }
 
 # turn PROMPT SCRIPT
@@ -175,9 +175,8 @@ a_prompt_stays_text_and_a_job_cannot_move_a_turn() {
     has '^\+1$' uxfs diff "t@$(field '.[0].label' cat "$T"/list)..t@2"
     exits 1 uxfs exec t -- uxfs savepoint --label "$(field '.[0].label' cat "$T"/list)"
     said 'cannot move it'
-    exits 1 uxfs exec t -- uxfs hook <<<'{'
+    exits 1 uxfs exec t -- /run/uxfs/helper hook <<<'{'
     prints '' hook NewEvent
-    exits 1 uxfs hook </dev/null
 
     uxfs stop t
     uxfs rewind t --label 2

@@ -13,10 +13,3 @@ int api_mcp(const char *name, json_t *rights);
 /* `uxfs exec --json`: runs the command, prints the result of the method `exec`, and returns its
  * status. */
 int api_print_exec(int connection, const struct ux_exec_options *options);
-
-/*
- * In a job: carries out the method `read`, `write` or `list`, whose parameters are on standard
- * input. A server runs that as `uxfs API_FILE_COMMAND METHOD`.
- */
-#define API_FILE_COMMAND "file-operation"
-int api_run_file_operation(const char *method);

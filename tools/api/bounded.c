@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "api/internal.h"
+#include "ux/text.h"
 
 enum {
     CHARACTER_MAX = 4 /* bytes */
@@ -10,17 +11,6 @@ enum {
 static bool continues(char byte)
 {
     return (byte & 0xc0) == 0x80;
-}
-
-size_t bounded_whole_characters(const char *bytes, size_t size)
-{
-    for (size_t back = 1; back < CHARACTER_MAX && back <= size; back++)
-        if (!continues(bytes[size - back]))
-            return g_utf8_get_char_validated(bytes + size - back, (gssize)back) == (gunichar)-2 &&
-                           bytes[size - back]
-                       ? size - back
-                       : size;
-    return size;
 }
 
 struct bounded bounded_new(size_t most)
@@ -51,7 +41,7 @@ GString *bounded_join(const struct bounded *bounded, uint64_t *cut)
 {
     const GString *head = bounded->head, *tail = bounded->tail;
     const bool is_cut = bounded->total > bounded->most;
-    const size_t kept = is_cut ? bounded_whole_characters(head->str, head->len) : head->len;
+    const size_t kept = is_cut ? ux_text_whole_characters(head->str, head->len) : head->len;
     size_t from = is_cut ? tail->len - bounded->most / 2 : 0;
     GString *all = g_string_new_len(head->str, (gssize)kept);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "api/internal.h"
+#include "ux/text.h"
 
 enum {
     OUTPUT_DEFAULT = 1 << 20, /* bytes of each stream */
@@ -55,7 +56,7 @@ static void collect(void *context, int stream, const char *bytes, size_t size)
         return;
     }
     g_string_append_len(waiting, bytes, (gssize)size);
-    send_output(collector, index, bounded_whole_characters(waiting->str, waiting->len));
+    send_output(collector, index, ux_text_whole_characters(waiting->str, waiting->len));
 }
 
 /* Runs the command, and fills in RESULT. Returns the command's status. */
@@ -162,7 +163,7 @@ static int take_reply(struct api_call *call, const json_t *ran)
 /* The path is on the command line too, so that a revision can say what wrote its files. */
 int injob_call_file(struct api_call *call)
 {
-    char *const words[] = {UX_JOB_UXFS, API_FILE_COMMAND, (char *)call->method,
+    char *const words[] = {UX_JOB_HELPER, (char *)call->method,
                            (char *)ux_json_text(call->params, "path"), NULL};
     const struct ux_exec_options options = {words, (char *[]){NULL}, call->workspace,
                                             .only_reads = strcmp(call->method, "write") != 0};

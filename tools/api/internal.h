@@ -87,9 +87,6 @@ void bounded_add(struct bounded *bounded, const char *bytes, size_t size);
 /* Returns the bytes, with a line in place of any that were cut out, and gives their number. */
 GString *bounded_join(const struct bounded *bounded, uint64_t *cut);
 
-/* The length of BYTES without any UTF-8 character that is incomplete at their end. */
-size_t bounded_whole_characters(const char *bytes, size_t size);
-
 /* fleet.c: the jobs that this process has started, and its connections to jobs. */
 
 int fleet_connect(const char *workspace, const char *name);

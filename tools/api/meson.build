@@ -9,7 +9,6 @@ module = {
         'bounded.c',
         'dispatch.c',
         'feed.c',
-        'files.c',
         'fleet.c',
         'injob.c',
         'mcp.c',

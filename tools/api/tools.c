@@ -20,7 +20,7 @@ enum {
 static void describe_refusals(GString *text, const json_t *result, const char *name)
 {
     EACH_JSON (refusal, json_object_get(result, "refusals"))
-        cli_describe_refusal(text, refusal, name);
+        ux_job_describe_refusal(text, refusal, name);
 }
 
 static void add_stream(GString *text, const char *heading, const json_t *result, const char *key)

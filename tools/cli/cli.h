@@ -317,9 +317,6 @@ bool cli_has_outside_holds(const struct ux_review *review);
 /* Lists the reasons, says that transaction NAME is refused or waiting, and says what to do next. */
 void cli_say_held(const struct ux_review *review, const char *workspace, const char *name);
 
-/* For a job to read: appends what a REFUSAL in the transaction NAME was, and how to ask for it. */
-void cli_describe_refusal(GString *text, const json_t *refusal, const char *name);
-
 /* revisions.c. The strings are not escaped. */
 
 char *cli_revision_who(const struct ux_revision *revision);

@@ -12,7 +12,6 @@ int uxfs_diff(int argc, char **argv);
 int uxfs_doctor(int argc, char **argv);
 int uxfs_fsck(int argc, char **argv);
 int uxfs_gc(int argc, char **argv);
-int uxfs_hook(int argc, char **argv);
 int uxfs_init(int argc, char **argv);
 int uxfs_list(int argc, char **argv);
 int uxfs_log(int argc, char **argv);

@@ -1,6 +1,5 @@
 /* What uxfs does inside a job, where it has no store, and can only ask the job's supervisor. */
 
-#include "api/api.h"
 #include "ux/job.h"
 #include "ux/path.h"
 #include "ux/text.h"
@@ -184,7 +183,7 @@ int uxfs_why(int argc, char **argv)
                  *ports = json_object_get(answer, "closed_ports");
     g_autoptr(GString) text = g_string_new(NULL);
     EACH_JSON (refusal, refusals)
-        cli_describe_refusal(text, refusal, name);
+        ux_job_describe_refusal(text, refusal, name);
     fputs(text->str, stdout);
     EACH_JSON (port, ports)
         printf("nothing answered on localhost:%lld, which is the job's own and not the host's\n    "
@@ -208,8 +207,6 @@ int inside_run(struct cli_command *command)
 
     if (argc == 0)
         return cli_run_subcommand(command);
-    if (strcmp(*argv, API_FILE_COMMAND) == 0)
-        return api_run_file_operation(argv[1] ?: "");
     if (strcmp(*argv, "status") == 0)
         return status(argc, argv);
     if (strcmp(*argv, "diff") == 0)

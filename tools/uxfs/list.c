@@ -73,7 +73,7 @@ int uxfs_list(int argc, char **argv)
     }
     /* The first column, the workspace, is shown only with --all. */
     TRY(cli_json ? cli_json_print(stdout, array)
-             : table_print(array, (dropped ? trash_columns : transaction_columns) + !all));
+                 : table_print(array, (dropped ? trash_columns : transaction_columns) + !all));
     EACH_JSON (transaction, cli_json ? NULL : array) {
         jobs_print_processes(transaction);
         fflush(stdout);

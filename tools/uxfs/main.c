@@ -36,7 +36,6 @@ static const struct cli_subcommand commands[] = {
     {"reject", uxfs_reject, "Drop it"},
     {"request", uxfs_request, "From inside a job: ask for a host, a package or a restart"},
     {"why", uxfs_why, "From inside a job: list what it was refused"},
-    {"hook", uxfs_hook, "From inside a job: answer an event of a coding agent's hooks"},
     {"policy", uxfs_policy, "Check a policy, ask it for a verdict, or learn one from a run"},
     {"audit", uxfs_audit, "List what was tried, or verify that record"},
     {"stats", uxfs_stats, "Rollback rate and recovery times"},

@@ -14,7 +14,6 @@ module = {
         'fork.c',
         'fsck.c',
         'gc.c',
-        'hook.c',
         'init.c',
         'inside.c',
         'jobs.c',

@@ -299,12 +299,15 @@ int main(int argc, char **argv)
 {
     g_autoptr(GPtrArray) units = cli_list_new(), ours = cli_list_new(), theirs = cli_list_new();
     g_autofree char *uxfs = cli_sibling("uxfs"), *uxrun = cli_sibling("uxrun");
+    g_autoptr(GBytes) helper = g_bytes_new_static(helper_image, helper_image_size);
     AUTO(request_clear)
-    struct request request = {
-        .job = {.uxfs = uxfs, .check.uxrun = uxrun, .verification = cli_verification(units)},
+    struct request request = {.job = {.uxfs = uxfs,
+                                      .helper = helper,
+                                      .check.uxrun = uxrun,
+                                      .verification = cli_verification(units)},
 
-        .ours = ours,
-        .theirs = theirs};
+                              .ours = ours,
+                              .theirs = theirs};
 
     cli_start("uxrun", argc, argv);
     const int r = g_str_equal(argv[0], UX_CHECK_NAME) ? run_check(&request)

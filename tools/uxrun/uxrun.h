@@ -45,6 +45,10 @@ int registries_offer(const struct ux_job_options *job, const char *workspace, GP
 /* lock_files.c: the profiles for the lock files near WORKSPACE and START. The names are static. */
 GPtrArray *lock_files_profiles(const char *workspace, const char *start);
 
+/* The executable of tools/helper, which the build turns into C. */
+extern const unsigned char helper_image[];
+extern const size_t helper_image_size;
+
 /* report.c */
 char *report_ending(const struct ux_job_result *result); /* as in "exited with status 1" */
 void report_summary(const struct ux_job_result *result, const struct ux_job_options *options);

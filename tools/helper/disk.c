@@ -4,7 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "api/internal.h"
+#include "helper/helper.h"
+#include "ux/text.h"
 
 enum {
     READ_DEFAULT = 1 << 20,
@@ -20,8 +21,9 @@ static int open_file(const char *path, int flags, struct stat *status)
     return S_ISREG(status->st_mode) ? fd_take(&fd) : S_ISDIR(status->st_mode) ? -EISDIR : -ENODEV;
 }
 
-static int read_file(const char *path, const json_t *params, json_t *result)
+int disk_read(json_t *params, json_t *result)
 {
+    const char *path = ux_json_text(params, "path");
     const size_t wanted = ux_json_number(params, "length") ?: READ_DEFAULT;
     const off_t offset = ux_json_number(params, "offset");
     g_autofree char *bytes = g_malloc(wanted + 1);
@@ -35,7 +37,7 @@ static int read_file(const char *path, const json_t *params, json_t *result)
 
     const bool has_more = size > wanted;
     if (has_more)
-        size = bounded_whole_characters(bytes, wanted) ?: wanted;
+        size = ux_text_whole_characters(bytes, wanted) ?: wanted;
     ux_json_set_sized(result, "content", bytes, size);
     return json_object_update_new(
         result, json_pack("{s:I, s:o}", "size", (json_int_t)status.st_size, "next_offset",
@@ -57,8 +59,9 @@ static int write_bytes(const char *path, bool appends, GBytes *content, struct s
     return SYS(close(fd_take(&fd)));
 }
 
-static int write_file(const char *path, const json_t *params, json_t *result)
+int disk_write(json_t *params, json_t *result)
 {
+    const char *path = ux_json_text(params, "path");
     g_autoptr(GBytes) content = ux_json_get_sized(params, "content");
     struct stat status;
 
@@ -89,8 +92,9 @@ static int is_no_dot(const struct dirent *entry)
     return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
-static int list_directory(const char *path, const json_t *params, json_t *result)
+int disk_list(json_t *params, json_t *result)
 {
+    const char *path = json_string_value(json_object_get(params, "path")) ?: ".";
     const json_int_t first = ux_json_number(params, "offset"),
                      most = ux_json_number(params, "length") ?: ENTRIES_MAX;
     AUTO_FD directory =
@@ -108,18 +112,4 @@ static int list_directory(const char *path, const json_t *params, json_t *result
     return json_object_update_new(
         result, json_pack("{s:o, s:o}", "entries", entries, "next_offset",
                           count - most > first ? json_integer(first + most) : json_null()));
-}
-
-int api_run_file_operation(const char *method)
-{
-    g_autoptr(json_t) params = json_loadf(stdin, JSON_ALLOW_NUL, NULL), result = json_object();
-    const char *path = ux_json_get_bytes(params, "path") ?: ".";
-
-    cli_json = true;
-    if (!params)
-        return ux_refuse(UX_USAGE, "this command is for `uxfs serve` to run");
-    TRY((strcmp(method, "read") == 0    ? read_file
-         : strcmp(method, "write") == 0 ? write_file
-                                        : list_directory)(path, params, result));
-    return cli_json_print_exact(stdout, result);
 }

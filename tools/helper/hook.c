@@ -1,12 +1,8 @@
-/*
- * `hook`, which Claude Code and Codex run inside a job. Both write an event to its standard input
- * as JSON, and read from its standard output what to tell the model and the user.
- */
+/* The hooks of Claude Code and Codex, which take the same events and the same answers. */
 #include <string.h>
 
-#include "ux/job.h"
+#include "helper/helper.h"
 #include "ux/text.h"
-#include "uxfs/uxfs.h"
 
 enum {
     PROMPT_BYTES_MAX = 2000, /* so that a request fits in a packet, however it is escaped */
@@ -60,7 +56,7 @@ static void describe_refusals(GString *text, const json_t *input, const json_t *
         if (count == 0)
             g_string_append(text, "The Uncaged sandbox stopped something during that tool call:\n");
         if (count++ < LISTED_MAX)
-            cli_describe_refusal(text, refusal, ux_json_text(answer, "name"));
+            ux_job_describe_refusal(text, refusal, ux_json_text(answer, "name"));
     }
 }
 
@@ -134,7 +130,7 @@ static json_t *tell_model(const struct event *event, const json_t *input, const 
                                       event->name, "additionalContext", g_strchomp(text->str));
 }
 
-static int respond(const struct event *event, const json_t *input, json_t **ret)
+static int respond(const struct event *event, const json_t *input, json_t *output)
 {
     const char *whole = ux_json_text(input, "prompt");
     g_autofree char *prompt = g_utf8_make_valid(whole, (gssize)strnlen(whole, PROMPT_BYTES_MAX));
@@ -145,30 +141,16 @@ static int respond(const struct event *event, const json_t *input, json_t **ret)
         return 0;
     TRY(ux_job_ask("hook", json_pack("{s:s, s:s}", "event", event->step, "prompt", prompt),
                    &answer));
-    *ret = strcmp(event->step, "end") == 0 ? conclude_turn(input, answer)
-                                           : tell_model(event, input, answer);
+    json_object_update_new(output, strcmp(event->step, "end") == 0
+                                       ? conclude_turn(input, answer)
+                                       : tell_model(event, input, answer));
     return 0;
 }
 
-/* Status 2 would stop the agent, so every failure is status 1, which it only reports. */
-int uxfs_hook(int argc, char **argv)
+int hook_answer(json_t *input, json_t *output)
 {
-    struct cli_command command = {"uxfs hook", "",
-                                  "Answer one event of Claude Code's or Codex's hooks, which "
-                                  "arrives as JSON on standard input.\n"
-                                  "uxrun has those agents run this by themselves."};
-    g_autoptr(json_t) input = NULL, output = NULL;
-    json_error_t error;
-
-    TRY(cli_parse(&command, argc, argv));
-    if (!ux_job_is_around())
-        return ux_remedy(ux_refuse(-ENOTCONN, "`uxfs hook` is for an agent in a job to run"),
-                         "try `uxrun claude`");
-    input = json_loadf(stdin, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &error);
-    if (!input)
-        return ux_refuse(-EINVAL, "the hook's input is not JSON: %s", error.text);
     for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
         if (strcmp(events[i].name, ux_json_text(input, "hook_event_name")) == 0)
-            TRY(respond(&events[i], input, &output));
-    return output ? cli_json_print_line(stdout, output) : 0;
+            return respond(&events[i], input, output);
+    return 0;
 }
