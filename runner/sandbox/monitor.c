@@ -262,11 +262,13 @@ static void outlast_terminal(struct monitor *monitor)
 
 /*
  * Copying init's memory once more would take a tenth of a short command's time. The child may
- * allocate, since the monitor has one thread, and that waits until the exec.
+ * allocate, since the monitor has one thread, and that waits until the exec. If the job holds that
+ * up, the other end of the link still enforces the time limit.
  */
 static pid_t start_command(const struct monitor *monitor)
 {
-    const pid_t child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+    // NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork,bugprone-unsafe-functions,cert-*)
+    const pid_t child = vfork();
 
     if (child == 0)
         run_command(monitor); // NOLINT(clang-analyzer-unix.Vfork)

@@ -111,7 +111,7 @@ a_resumed_run_that_fails_afterwards_keeps_the_earlier_work() {
 
 LIST='find . -mindepth 1 -printf "%p %y %m\n" | sort; grep -r . | sort'
 
-is_at() { diff <(cd "$T/states/$1" && sh -c "$LIST" || true) <("${@:2}" "$LIST" || true); }
+is_at() { diff <(cd "$T/states/$1" && sh -c "$LIST") <("${@:2}" "$LIST"); }
 
 # @test bases user
 random_states_are_accepted_and_rewound_as_plain_directories_would_be() {

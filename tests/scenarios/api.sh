@@ -99,7 +99,7 @@ every_command_gives_its_result_or_its_failure_as_json() {
     test -e a
 }
 
-stderr_of() { "$@" 2>&1 >/dev/null || echo "status $?"; }
+stderr_of() { { "$@" >/dev/null; } 2>&1 || echo "status $?"; }
 
 # @test on ext4 user
 quiet_leaves_standard_error_to_the_job() {
