@@ -24,13 +24,15 @@ static int add_account(struct store *store, struct catalog_edit *edit,
     return 0;
 }
 
-static GVariant *encode_fork_points(const struct record *transaction)
+static GVariant *encode_fork_points(const struct commit_request *request)
 {
+    const struct record *transaction = request->transaction;
     GVariantBuilder ids = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("at"));
 
     if (transaction->fork_points)
         EACH_OF (const struct fork_point, point, transaction->fork_points)
-            g_variant_builder_add(&ids, "t", point->id);
+            if (kin_follows(request, point))
+                g_variant_builder_add(&ids, "t", point->id);
     return g_variant_builder_end(&ids);
 }
 
@@ -72,7 +74,7 @@ int commit_add_revision(const struct commit_request *request, const struct commi
                                         git ? git->records->len : 0),
                     g_variant_new_bytestring_array(git ? UX_STRV(git->lines) : NULL,
                                                    git ? git->lines->len : 0),
-                    encode_fork_points(transaction),
+                    encode_fork_points(request),
                     request->intent.kind == UX_REVISION_SNAPSHOT ||
                         revision_may_have_snapshot(request->store)));
     publish_add_pending(hooks->edit, versions->number, publication);

@@ -102,7 +102,7 @@ static bool has_changed(struct judge *judge, const struct member *member, enum s
         return true;
     if (source->frozen ||
         stage_first_read(judge->image->stage, fingerprint_of(member->path, strlen(member->path)),
-                         &seen) == 0)
+                         &seen) >= 0)
         return !conflict_is_unchanged(judge, member->path, &seen, &member->now);
     return member->now.ctime > request->transaction->begun;
 }

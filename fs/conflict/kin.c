@@ -33,6 +33,11 @@ void kin_free(struct kin *kin)
     g_free(kin);
 }
 
+bool kin_follows(const struct commit_request *request, const struct fork_point *point)
+{
+    return !request->options->savepoint || point->generation <= request->image->generation;
+}
+
 /* The generation of the last fork point that REVISION's transaction shared with ours, or 0. */
 static uint32_t find_shared(const struct commit_request *request, uint64_t revision)
 {
@@ -47,7 +52,7 @@ static uint32_t find_shared(const struct commit_request *request, uint64_t revis
     const uint64_t *ids = g_variant_get_fixed_array(points, &count, sizeof *ids);
     EACH_OF (const struct fork_point, point, request->transaction->fork_points)
         for (size_t i = 0; i < count; i++)
-            if (ids[i] == point->id)
+            if (ids[i] == point->id && kin_follows(request, point))
                 generation = MAX(generation, point->generation);
     return generation;
 }

@@ -84,3 +84,6 @@ int busy_open(int directory, const char *relative);
  * a file to which this command's own output is redirected.
  */
 char *busy_describe_file(struct openers *openers, int fd, bool is_swap);
+
+/* Whether what REQUEST commits comes after POINT. The state at an earlier savepoint does not. */
+bool kin_follows(const struct commit_request *request, const struct fork_point *point);

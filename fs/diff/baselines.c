@@ -45,6 +45,18 @@ static int64_t moved_by(const struct image *image, const char *path)
     return above[1] ? moved_by(image, above) : INT64_MAX;
 }
 
+/* After a savepoint's file was merged as it committed, a later change starts from the job's own
+ * version. */
+static bool starts_elsewhere(const struct image *image, const struct image_name *name,
+                             const struct attr *now)
+{
+    g_autoptr(GBytes) saved = NULL;
+
+    return name && name->replaced.attr.ino != now->ino &&
+           fingerprint_known(name->replaced.content) &&
+           stage_ancestor(image->stage, name->replaced.content, &saved) == 0;
+}
+
 bool baselines_find(struct baselines *baselines, const char *path, struct baseline *ret)
 {
     const struct image *image = baselines->image;
@@ -52,7 +64,8 @@ bool baselines_find(struct baselines *baselines, const char *path, struct baseli
     struct source *source;
     struct attr now;
 
-    if (base_find(image->base, path, &now, &source) < 0 || source->frozen)
+    if (base_find(image->base, path, &now, &source) < 0 ||
+        (source->frozen && !starts_elsewhere(image, name, &now)))
         return false;
     /*
      * Nothing is recorded of a file that only moved with its directory. If it has changed since the

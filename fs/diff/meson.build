@@ -1,6 +1,6 @@
 # The change list of an image, its patches and partial commits, and which files are build outputs.
 module = {
-    'public': ['derived.h', 'list.h', 'outputs.h', 'part.h'],
+    'public': ['baselines.h', 'derived.h', 'list.h', 'outputs.h', 'part.h'],
     'sources': files(
         'baselines.c',
         'derived.c',

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "control/reach.h"
+#include "diff/baselines.h"
 #include "history/internal.h"
 #include "revision/archive.h"
 #include "revision/record.h"
@@ -34,13 +35,16 @@ struct lent {
     const struct image_node *node;
     struct archive *archive; /* with `found`, if history has the file instead */
     struct found found;
+    struct baselines *baselines; /* with `baseline`, if the file has been edited outside since */
+    struct baseline baseline;
     char origin[];
 };
 
 struct between {
     struct side sides[2];
     bool has_one_base;
-    struct archive *archive; /* NULL unless a side needs it */
+    struct archive *archive;     /* NULL unless a side needs it */
+    struct baselines *baselines; /* of the second side, if the first is its savepoint */
     struct image *listed;
     GPtrArray *lent;
     struct lister lister;
@@ -51,6 +55,7 @@ static void between_free(struct between *between)
     if (!between)
         return;
     image_free(between->listed);
+    baselines_free(between->baselines);
     g_ptr_array_unref(between->lent);
     for (size_t i = 0; i < G_N_ELEMENTS(between->sides); i++) {
         reading_free(between->sides[i].reading);
@@ -145,7 +150,22 @@ static int open_lent(const struct stored_contents *stored, struct content *ret)
     if (lent->archive)
         return archive_open_contents(lent->archive, lent->found.revision, lent->origin,
                                      lent->found.entry, ret);
+    if (lent->baselines)
+        return baselines_open(lent->baselines, lent->origin, &lent->baseline, true, ret);
     return content_open(lent->image, lent->node, lent->image->base, lent->origin, ret);
+}
+
+/* Whether the job began its change to the base's VERSION from another, which is still known. */
+static bool find_baseline(const struct between *between, const struct version *version,
+                          struct baseline *ret)
+{
+    AUTO(content_close) struct content content = CONTENT_NONE;
+
+    return between->baselines && S_ISREG(version->attr.mode) && version->origin &&
+           (!version->node || image_has_base_content(version->node)) &&
+           baselines_find(between->baselines, version->origin, ret) && S_ISREG(ret->attr.mode) &&
+           !baselines_is_current(between->baselines, version->origin, ret) &&
+           baselines_open(between->baselines, version->origin, ret, true, &content) == 0;
 }
 
 /* FOUND is NULL unless history has VERSION. */
@@ -168,9 +188,15 @@ static int add_version(struct between *between, bool is_new, const struct versio
         staged.xattrs = NULL;
     }
 
-    struct image_node *node = image_add_node(between->listed, 0, &version->attr, &staged);
+    struct attr attr = version->attr;
+    if (!is_new && !found && find_baseline(between, version, &lent->baseline)) {
+        lent->baselines = between->baselines;
+        attr.size = lent->baseline.attr.size;
+    }
+
+    struct image_node *node = image_add_node(between->listed, 0, &attr, &staged);
     node->stored = &lent->contents;
-    diff_lister_add(&between->lister, is_new, version->path, &version->attr, NULL)->node = node;
+    diff_lister_add(&between->lister, is_new, version->path, &attr, NULL)->node = node;
     diff_lister_note_child(&between->lister, is_new, version->path);
     return 0;
 }
@@ -285,6 +311,8 @@ int ux_history_compare(struct ux_workspace *workspace, const struct ux_state *fr
     TRY(find_committed(between, workspace->store, from->label, &sides[0]));
     TRY(find_committed(between, workspace->store, to->label, &sides[1]));
     between->has_one_base = have_one_base(&sides[0], &sides[1]);
+    if (from->label && g_strcmp0(from->transaction, to->transaction) == 0)
+        between->baselines = baselines_new(sides[1].reading->image);
     between->listed->home = between->listed->top;
     between->lister = diff_lister_begin(between->listed);
 

@@ -42,6 +42,7 @@ static const struct agent opencode_directories[] = {
 static const struct agent agents[] = {
     {
         .name = "claude",
+        .continuation = "--continue",
         .directory = ".claude",
         .variable = "CLAUDE_CONFIG_DIR",
         .logins = LIST(".credentials.json"),
@@ -57,6 +58,7 @@ static const struct agent agents[] = {
     },
     {
         .name = "codex",
+        .continuation = "resume --last",
         .directory = ".codex",
         .variable = "CODEX_HOME",
         .logins = LIST("auth.json"),
@@ -70,6 +72,7 @@ static const struct agent agents[] = {
     },
     {
         .name = "gemini",
+        .continuation = "--resume",
         .directory = ".gemini",
         .variable = "GEMINI_CLI_HOME",
         .variable_is_parent = true,
@@ -89,6 +92,7 @@ static const struct agent agents[] = {
     },
     {
         .name = "opencode",
+        .continuation = "--continue",
         .directory = ".local/share/opencode",
         .variable = "XDG_DATA_HOME",
         .variable_is_parent = true,

@@ -9,6 +9,7 @@
  */
 struct agent {
     const char *name;          /* of the agent's command, its profile, and its folder in a store */
+    const char *continuation;  /* the arguments by which it goes on with its last conversation */
     const char *directory;     /* its directory in HOME */
     const char *variable;      /* the variable that moves that directory */
     const char *const *logins; /* the files that have the agent's logins */

@@ -197,6 +197,11 @@ bool ux_profile_is_agents(const char *name)
     return home_agent_find(name);
 }
 
+const char *ux_profile_continuation(const char *name)
+{
+    return home_agent_find(name)->continuation;
+}
+
 char *ux_profile_for_program(const char *program)
 {
     g_autofree char *name = g_ascii_strdown(ux_path_name(program), -1);

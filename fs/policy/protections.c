@@ -92,7 +92,7 @@ static const struct {
      "~/.bash_aliases ~/.zshenv ~/.zprofile ~/.zshrc ~/.zlogin ~/.zlogout ~/.kshrc ~/.cshrc "
      "~/.tcshrc ~/.login ~/.config/fish /etc/profile*/**:profile /etc/bash.bashrc /etc/zsh /etc/fish"},
     {RUN_BY_HOST("it says which hosts later runs may reach"), "/etc/apt/sources.list*/**:sources.list"},
-    {RUN_BY_HOST("it is Uncaged's own"), "~/.local/state/uxfs ~/.config/uncaged"},
+    {RUN_BY_HOST("it is Uncaged's own"), "~/.local/state/uxfs"},
     {RUN_BY_HOST("it can start a program unasked"),
      "~/.xprofile ~/.xsessionrc ~/.config/autostart ~/.config/systemd ~/.local/share/systemd "
      "~/.config/environment.d ~/.ssh/config:.ssh ~/.ssh/rc:.ssh ~/.ssh/authorized_keys*:.ssh "

@@ -121,6 +121,17 @@ static void remove_absent(const struct ux_policy *policy, GPtrArray *reasons)
     }
 }
 
+static void remove_hidden(const struct ux_server *server, GPtrArray *conflicts)
+{
+    for (unsigned i = conflicts ? conflicts->len : 0; i-- > 0;) {
+        g_autofree char *path = g_canonicalize_filename(
+            ((struct ux_conflict *)conflicts->pdata[i])->path, server->store->workspace);
+
+        if (manner_at(server->txn->policy, path) == UX_AS_ABSENT)
+            g_ptr_array_remove_index(conflicts, i);
+    }
+}
+
 int ux_server_describe_obstacles(struct ux_server *server, json_t *object)
 {
     AUTO(ux_commit_result_clear) struct ux_commit_result result = {0};
@@ -132,6 +143,7 @@ int ux_server_describe_obstacles(struct ux_server *server, json_t *object)
     TRY(r);
 
     remove_absent(server->txn->policy, result.review.violations);
+    remove_hidden(server, result.conflicts);
     ux_json_add_review(object, &result.review);
     json_object_del(object, "digest");
     return json_object_set_new(object, "conflicts", ux_json_conflicts(&result));

@@ -23,12 +23,12 @@ static int check_job_may_add(const struct record *record, const char *label)
     const struct savepoint *old = record_find_savepoint(record, label);
     unsigned count = 0;
 
-    old = old && strcmp(old->label, label) == 0 ? old : NULL;
     if (old && !old->is_jobs)
-        return ux_remedy(ux_refuse(-EPERM,
-                                   "the savepoint '%s' is not the job's own, so it cannot move it",
-                                   label),
-                         "give another label");
+        return ux_remedy(
+            ux_refuse(-EPERM,
+                      "'%s' names a turn or a savepoint of the user's, and the job cannot move it",
+                      label),
+            "give another label");
     EACH (const struct savepoint, savepoint, record->savepoints)
         count += savepoint->is_jobs;
     if (!old && count >= MOST_OF_THE_JOBS)

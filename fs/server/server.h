@@ -38,6 +38,7 @@ struct ux_server {
     struct ux_loop_source unmounted;
     struct ux_loop_source refresh; /* a follower's timer */
     GPtrArray *guests;             /* the sessions of a job's view on the host, or NULL */
+    uint64_t next_revision;        /* the first that a job's agent has not been told of, or 0 */
     struct ux_needs needs;         /* of a job */
     GPtrArray
         *old_policies; /* that a wider one has replaced, and that others still borrow; or NULL */

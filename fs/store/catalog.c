@@ -142,16 +142,21 @@ struct catalog_number catalog_number(uint64_t number)
     return name;
 }
 
-int catalog_next(struct store *store, const char *counter, uint64_t *ret)
+int catalog_last(struct store *store, const char *counter, uint64_t *ret)
 {
     g_autoptr(GVariant) record = NULL;
-    uint64_t last = 0;
 
-    g_assert(store->is_locked && "store lock held");
     TRY(catalog_get(store, CATALOG_COUNTERS, counter, &record));
-    if (record)
-        g_variant_lookup(record, "last", "t", &last);
-    *ret = last + 1;
+    if (!record || !g_variant_lookup(record, "last", "t", ret))
+        *ret = 0;
+    return 0;
+}
+
+int catalog_next(struct store *store, const char *counter, uint64_t *ret)
+{
+    g_assert(store->is_locked && "store lock held");
+    TRY(catalog_last(store, counter, ret));
+    ++*ret;
     return 0;
 }
 

@@ -63,6 +63,9 @@ struct catalog_number {
 };
 struct catalog_number catalog_number(uint64_t number);
 
+/* Gives the last value that a counter has had, or 0. */
+int catalog_last(struct store *store, const char *counter, uint64_t *ret);
+
 /* Gives the next value of a counter, starting from 1. The caller holds the store's lock. */
 int catalog_next(struct store *store, const char *counter, uint64_t *ret);
 

@@ -27,6 +27,7 @@ static const struct {
         FIELD("annex", gitdir),
         FIELD("head", head),
         FIELD("parent", parent),
+        FIELD("session", session),
         FIELD("mountpoint", mountpoint),
         FIELD("command", command),
         FIELD("boot", boot),
@@ -231,6 +232,13 @@ void record_add_fork_point(struct record *record, struct fork_point point)
     g_array_append_val(record->fork_points, point);
 }
 
+void record_forget_forks_after(struct record *record, uint32_t generation)
+{
+    for (unsigned i = record->fork_points->len; i-- > 0;)
+        if (g_array_index(record->fork_points, struct fork_point, i).generation > generation)
+            g_array_remove_index(record->fork_points, i);
+}
+
 void record_add_joined(struct record *record, const char *command)
 {
     enum {
@@ -263,9 +271,7 @@ void record_rewind(struct record *record, const struct savepoint *to)
     }
     record_forget_host_actions(record, to->host_actions);
     rewind_runs(record, to->generation);
-    for (unsigned i = record->fork_points->len; i-- > 0;)
-        if (g_array_index(record->fork_points, struct fork_point, i).generation > to->generation)
-            g_array_remove_index(record->fork_points, i);
+    record_forget_forks_after(record, to->generation);
     g_ptr_array_set_size(record->savepoints, (int)count);
 }
 

@@ -104,6 +104,7 @@ struct record {
     GPtrArray *host_actions; /* in the order that they were asked for */
     uint32_t turns;          /* how many turns its agents have begun */
     char **news;             /* what its agent has yet to be told */
+    char *session;           /* the id of that agent's conversation */
 
     /* Set only for an undo or a restore that was staged for a check, until it is next served: */
     char *reversal;    /* "undo" or "restore" */
@@ -165,10 +166,14 @@ struct savepoint *record_add_savepoint(struct record *record, const char *label,
 /* Adds PATHS to `committed`, in place of those within them. */
 void record_add_committed(struct record *record, const char *const *paths, uint32_t generation);
 
-/* The savepoint that has LABEL, or else that of the turn whose number it is. NULL if neither. */
+/*
+ * The savepoint that has LABEL, or that of the turn whose number it is; or NULL. Only a label that
+ * the user gave hides a turn.
+ */
 const struct savepoint *record_find_savepoint(const struct record *record, const char *label);
 
 void record_add_fork_point(struct record *record, struct fork_point point);
+void record_forget_forks_after(struct record *record, uint32_t generation);
 void record_add_joined(struct record *record, const char *command);
 
 /* Forgets the fork points and the joined commands, once nothing that they describe is staged. */

@@ -25,7 +25,7 @@ const struct savepoint *record_find_savepoint(const struct record *record, const
     const struct savepoint *exact = find_by_label(record, label);
     g_autofree char *number = g_strconcat(label, ":", NULL);
 
-    EACH (const struct savepoint, savepoint, exact ? NULL : record->savepoints)
+    EACH (const struct savepoint, savepoint, exact && !exact->is_jobs ? NULL : record->savepoints)
         if (savepoint->turn && g_str_has_prefix(savepoint->label, number))
             return savepoint;
     return exact;

@@ -96,3 +96,21 @@ json_t *ux_json_strings(const char *const *lines)
     }
     return array;
 }
+
+json_t *ux_json_parse(const GString *text, bool *was_mended, json_error_t *error)
+{
+    static const char lone_half[] =
+        "\\\\(?:\\\\|u[dD][89abAB]..\\\\u[dD][c-fC-F]..)(*SKIP)(*FAIL)|\\\\u[dD][89a-fA-F]..";
+    const size_t flags = JSON_DECODE_ANY | JSON_ALLOW_NUL;
+    json_t *value = json_loadb(text->str, text->len, flags, error);
+
+    *was_mended = !value;
+    if (value || !strstr(error->text, "invalid Unicode") ||
+        !g_utf8_validate_len(text->str, text->len, NULL))
+        return value;
+
+    g_autoptr(GRegex) regex = g_regex_new(lone_half, G_REGEX_RAW, 0, NULL);
+    g_autofree char *mended =
+        g_regex_replace_literal(regex, text->str, (gssize)text->len, 0, "\\uFFFD", 0, NULL);
+    return mended ? json_loads(mended, flags, error) : NULL;
+}

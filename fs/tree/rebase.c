@@ -12,6 +12,10 @@
 #include "tree/editor.h"
 #include "tree/tree.h"
 
+enum {
+    TIME_STEP = 1000 /* nanoseconds, since some programs see no finer times */
+};
+
 struct rebaser {
     struct image *later;
     const struct image *earlier;
@@ -19,6 +23,7 @@ struct rebaser {
     struct stage_batch *batch;
     GHashTable *by_id; /* the later image's nodes */
     GHashTable *twins; /* a node of the later image -> its name in the earlier one */
+    int64_t renewed;   /* the newest mtime that the commit has moved a file's to, or 0 */
 };
 
 /* The later image's node for the earlier NODE, or NULL if that has no row any more. */
@@ -168,8 +173,8 @@ static void lose_origin(struct image_node *node, bool has_own)
 }
 
 /* Makes NODE a change to what the commit has made of its twin, the earlier OLD, at PATH. */
-static void derive(const struct rebaser *rebaser, struct image_node *node,
-                   const struct image_node *old, char *path)
+static void derive(struct rebaser *rebaser, struct image_node *node, const struct image_node *old,
+                   char *path)
 {
     const bool is_same = have_same_contents(rebaser, old, node);
     const struct image_name *name = g_hash_table_lookup(rebaser->twins, node);
@@ -181,6 +186,8 @@ static void derive(const struct rebaser *rebaser, struct image_node *node,
         lose_origin(node, !is_same);
         return;
     }
+    if (S_ISREG(old->attr.mode) && staged->base.mtime > old->attr.mtime)
+        rebaser->renewed = MAX(rebaser->renewed, staged->base.mtime);
     staged->changed = compare_metadata(old, node);
     if (!is_same) {
         staged->base = find_baseline(rebaser, name).attr;
@@ -195,8 +202,6 @@ static void derive(const struct rebaser *rebaser, struct image_node *node,
         node->attr.mtime = staged->base.mtime;
 }
 
-/* The commit may move the mtimes of the earlier files forward, and make must still see the order.
- */
 static void move_origins(struct rebaser *rebaser)
 {
     struct image *later = rebaser->later;
@@ -215,10 +220,35 @@ static void move_origins(struct rebaser *rebaser)
             ux_replace(&node->staged.origin, path);
         else if (node->staged.origin)
             lose_origin(node, !image_has_base_content(node));
-        if (S_ISREG(node->attr.mode) && !image_has_base_content(node))
-            node->staged.changed |= MTIME_AFTER_PART;
         if (node->staged.origin)
             g_hash_table_replace(later->origins, g_strdup(node->staged.origin), node);
+    }
+}
+
+static int compare_mtimes(const void *a, const void *b)
+{
+    const int64_t first = (*(struct image_node *const *)a)->attr.mtime,
+                  second = (*(struct image_node *const *)b)->attr.mtime;
+
+    return (first > second) - (first < second);
+}
+
+/* The commit may have moved mtimes forward, and make must still see the order. */
+static void keep_order(const struct rebaser *rebaser)
+{
+    g_autoptr(GPtrArray) written = g_ptr_array_new();
+    int64_t least = rebaser->renewed, previous = 0;
+
+    EACH (struct image_node, node, rebaser->later->nodes)
+        if (node->placed && S_ISREG(node->attr.mode) && !image_has_base_content(node) &&
+            !(node->staged.changed & MTIME_CHOSEN))
+            g_ptr_array_add(written, node);
+    g_ptr_array_sort(written, compare_mtimes);
+    EACH (struct image_node, node, written) {
+        least += node->attr.mtime == previous ? 0 : TIME_STEP;
+        previous = node->attr.mtime;
+        node->attr.mtime = rebaser->renewed ? MAX(node->attr.mtime, least) : node->attr.mtime;
+        node->staged.changed |= MTIME_AFTER_PART;
     }
 }
 
@@ -249,5 +279,6 @@ int image_rebase(struct image *later, const struct image *earlier, const char *c
     TRY(image_survey(later));
     move_origins(&rebaser);
     TRY(image_survey(later));
+    keep_order(&rebaser);
     return image_prune(later);
 }

@@ -4,12 +4,15 @@
 #include "tree/editor.h"
 #include "tree/tree.h"
 
-struct restager {
-    const struct accepted *accepted;
-    struct txn_edit *edit;
-    struct image *earlier;
-    GPtrArray *tops;
+struct accepted {
+    struct txn *txn;
+    struct base *base, *live;
+    uint32_t generation, newest;
     uint32_t written; /* the generation that the stage is at */
+    GPtrArray *tops;
+    struct image *earlier;
+    GHashTable *loaded; /* generation -> its image, if that was loaded beforehand */
+    struct txn_edit *edit;
 };
 
 int accept_select_committed(const struct txn *txn, struct image *image, struct part *ret)
@@ -75,6 +78,57 @@ static int load(const struct accepted *accepted, uint32_t generation, struct ima
     return 0;
 }
 
+static int load_beforehand(struct accepted *accepted, uint32_t generation)
+{
+    struct image *image;
+
+    if (generation < accepted->generation ||
+        g_hash_table_contains(accepted->loaded, GUINT_TO_POINTER(generation)))
+        return 0;
+    TRY(load(accepted, generation, &image));
+    g_hash_table_insert(accepted->loaded, GUINT_TO_POINTER(generation), image);
+    return 0;
+}
+
+static bool has_linked_files(const struct image *image)
+{
+    EACH (const struct image_name, name, image->names)
+        if (name->replaced.attr.nlink > 1 && !S_ISDIR(name->replaced.attr.mode))
+            return true;
+    return false;
+}
+
+/*
+ * Loading a state searches the base for the other links to its files, which a commit to a live base
+ * replaces. Without such files, the states between are loaded one at a time, to save memory.
+ */
+int accept_begin(struct txn *txn, struct base *base, uint32_t generation, uint32_t newest,
+                 const struct txn_edit *edit, struct accepted **ret)
+{
+    struct accepted *accepted = *ret =
+        NEW(accepted, txn, base, NULL, generation, newest, newest, txn_list_tops(txn),
+            .loaded = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)image_free));
+
+    TRY(load(accepted, generation, &accepted->earlier));
+    TRY(load_beforehand(accepted, newest));
+    if (!has_linked_files(accepted->earlier) &&
+        !has_linked_files(g_hash_table_lookup(accepted->loaded, GUINT_TO_POINTER(newest))))
+        return 0;
+    EACH (const struct savepoint, savepoint, txn->record->savepoints)
+        TRY(load_beforehand(accepted, savepoint->generation));
+    return load_beforehand(accepted, edit->start);
+}
+
+void accept_free(struct accepted *accepted)
+{
+    if (!accepted)
+        return;
+    g_hash_table_unref(accepted->loaded);
+    image_free(accepted->earlier);
+    g_ptr_array_unref(accepted->tops);
+    g_free(accepted);
+}
+
 static int revert(const struct txn *txn, struct stage_revert how, struct stage_batch *rows)
 {
     how.workspace = txn->store->workspace;
@@ -85,23 +139,24 @@ static int revert(const struct txn *txn, struct stage_revert how, struct stage_b
 }
 
 /* Adds the rows that turn GENERATION into its changes since the accepted state. */
-static int plan_rebased(struct restager *restager, uint32_t generation, struct stage_batch *rows)
+static int plan_rebased(struct accepted *accepted, uint32_t generation, struct stage_batch *rows)
 {
-    const struct accepted *accepted = restager->accepted;
-    struct txn_edit *edit = restager->edit;
-    const bool is_newest = rows == edit->rows;
-    struct restaging ids = {edit->next_id, is_newest ? edit->find_directory : NULL, edit->context};
-    OWNED(image) image = NULL;
+    struct txn_edit *edit = accepted->edit;
+    const bool is_served = rows == edit->rows && edit->user != TXN_USER_NONE;
+    struct restaging ids = {edit->next_id, is_served ? edit->find_directory : NULL, edit->context};
 
-    TRY(load(accepted, generation, &image));
+    TRY(load_beforehand(accepted, generation));
+
+    struct image *image = g_hash_table_lookup(accepted->loaded, GUINT_TO_POINTER(generation));
     TRY(revert(accepted->txn,
-               (struct stage_revert){generation, .reverted = UX_STRV(restager->tops),
-                                     .spares_tops = true, .spares_orphans = !is_newest,
-                                     .is_served = is_newest && edit->user != TXN_USER_NONE},
+               (struct stage_revert){generation, .reverted = UX_STRV(accepted->tops),
+                                     .spares_tops = true, .spares_orphans = rows != edit->rows,
+                                     .is_served = is_served},
                rows));
-    TRY(image_rebase(image, restager->earlier, UX_STRV(restager->tops), accepted->live, rows));
+    TRY(image_rebase(image, accepted->earlier, UX_STRV(accepted->tops), accepted->live, rows));
     TRY(image_restage(image, accepted->live, &ids, rows));
     edit->next_id = ids.next_id;
+    g_hash_table_remove(accepted->loaded, GUINT_TO_POINTER(generation));
     return 0;
 }
 
@@ -109,69 +164,76 @@ static int plan_rebased(struct restager *restager, uint32_t generation, struct s
  * Writes the state of GENERATION as a new one, rebased or as it was. Only the first is marked as
  * tentative, since withdrawing that takes all the later ones with it.
  */
-static int write_state(struct restager *restager, uint32_t generation, bool rebases)
+static int write_state(struct accepted *accepted, uint32_t generation, bool rebases)
 {
-    struct txn *txn = restager->accepted->txn;
+    struct txn *txn = accepted->txn;
     AUTO(txn_edit_clear) struct txn_edit step = {.rows = stage_batch_new()};
 
-    TRY(revert(txn, (struct stage_revert){restager->written, generation}, step.rows));
-    TRY(rebases ? plan_rebased(restager, generation, step.rows) : 0);
-    if (restager->written == restager->accepted->newest)
+    TRY(revert(txn, (struct stage_revert){accepted->written, generation}, step.rows));
+    TRY(rebases ? plan_rebased(accepted, generation, step.rows) : 0);
+    if (accepted->written == accepted->newest)
         stage_batch_set_tentative(step.rows);
-    step.next_id = restager->edit->next_id;
+    step.next_id = accepted->edit->next_id;
     TRY(txn_edit_write(txn, &step));
-    TRY(txn_newest_generation(txn, &restager->written));
-    stage_set_pinned(txn->stage, restager->written);
+    TRY(txn_newest_generation(txn, &accepted->written));
+    stage_set_pinned(txn->stage, accepted->written);
     return 0;
 }
 
 /* Pointers to the generations from the accepted one on that a rewind can go to, in order. */
-static GPtrArray *list_points(const struct accepted *accepted, struct record *next,
-                              struct txn_edit *edit)
+static GPtrArray *list_points(const struct accepted *accepted, struct record *next)
 {
     GPtrArray *points = g_ptr_array_new();
-    bool has_start = edit->start <= accepted->generation;
+    uint32_t *start = accepted->edit->start > accepted->generation ? &accepted->edit->start : NULL;
 
     EACH (struct savepoint, savepoint, next->savepoints) {
         if (savepoint->generation < accepted->generation)
             continue;
-        if (!has_start && edit->start <= savepoint->generation)
-            g_ptr_array_add(points, &edit->start);
-        has_start |= edit->start <= savepoint->generation;
+        if (start && *start <= savepoint->generation)
+            g_ptr_array_add(points, g_steal_pointer(&start));
         g_ptr_array_add(points, &savepoint->generation);
         savepoint->next_revision = 0;
     }
-    if (!has_start)
-        g_ptr_array_add(points, &edit->start);
+    if (start)
+        g_ptr_array_add(points, start);
     return points;
 }
 
-static int rebase_points(struct restager *restager, struct record *next)
+/* A point at the newest state gets the generation that txn_edit_prepare() is about to write. */
+static int rebase_points(struct accepted *accepted, struct record *next)
 {
-    g_autoptr(GPtrArray) points = list_points(restager->accepted, next, restager->edit);
+    g_autoptr(GPtrArray) points = list_points(accepted, next), at_newest = g_ptr_array_new();
     uint32_t previous = STAGE_LATEST;
+
     EACH (uint32_t, point, points) {
-        TRY(*point == previous ? 0 : write_state(restager, *point, true));
+        if (*point >= accepted->newest) {
+            g_ptr_array_add(at_newest, point);
+            continue;
+        }
+        TRY(*point == previous ? 0 : write_state(accepted, *point, true));
         previous = *point;
-        *point = restager->written;
+        *point = accepted->written;
     }
-    TRY(write_state(restager, restager->accepted->newest, false));
-    next->confirmed = restager->written;
+    TRY(write_state(accepted, accepted->newest, false));
+    next->confirmed = accepted->written;
+    EACH (uint32_t, point, at_newest)
+        *point = accepted->written + 1;
     return 0;
 }
 
-int accept_restage(const struct accepted *accepted, struct record *next, struct txn_edit *edit)
+/* The later savepoints will seem to follow every fork, so forks from after this state are no kin
+ * any more. */
+int accept_restage(struct accepted *accepted, struct base *live, struct record *next,
+                   struct txn_edit *edit)
 {
-    g_autoptr(GPtrArray) tops = txn_list_tops(accepted->txn);
     struct stage_counters counters = {0};
-    OWNED(image) earlier = NULL;
 
+    accepted->live = live;
+    accepted->edit = edit;
     TRY_AS(stage_counters(accepted->txn->stage, &counters), "cannot read the stage");
     edit->next_id = MAX(edit->next_id, counters.next_id);
-    TRY(load(accepted, accepted->generation, &earlier));
-
-    struct restager restager = {accepted, edit, earlier, tops, accepted->newest};
-    TRY(rebase_points(&restager, next));
     edit->is_restaged = true;
-    return plan_rebased(&restager, accepted->newest, edit->rows);
+    record_forget_forks_after(next, accepted->generation);
+    TRY(rebase_points(accepted, next));
+    return plan_rebased(accepted, accepted->newest, edit->rows);
 }

@@ -16,17 +16,21 @@ int accept_select_committed(const struct txn *txn, struct image *image, struct p
 /* Takes out of IMAGE, which is of a past generation of TXN, what has been committed since. */
 int accept_omit_committed(const struct txn *txn, struct image *image);
 
-/* The state at a savepoint, which has been applied to the workspace. */
-struct accepted {
-    struct txn *txn;
-    uint32_t generation, newest; /* the savepoint's, and the sealed one that is to go on */
-    struct base *base;           /* the transaction's */
-    struct base *live;
-};
+/* The states of a transaction from a savepoint on, of which the first is being committed. */
+struct accepted;
 
 /*
- * Stages each later state again, as changes to the workspace as it is now. Those of the later
+ * Call this before the workspace changes. BASE is the transaction's, and NEWEST is the sealed
+ * generation that is to go on.
+ */
+int accept_begin(struct txn *txn, struct base *base, uint32_t generation, uint32_t newest,
+                 const struct txn_edit *edit, struct accepted **ret);
+void accept_free(struct accepted *accepted);
+
+/*
+ * Once that state has been applied: stages each later one again, as changes to LIVE. Those of the
  * savepoints become tentative generations, to which NEXT and EDIT then point. EDIT's `rows` get the
  * newest state, and are for txn_edit_prepare().
  */
-int accept_restage(const struct accepted *accepted, struct record *next, struct txn_edit *edit);
+int accept_restage(struct accepted *accepted, struct base *live, struct record *next,
+                   struct txn_edit *edit);

@@ -28,7 +28,9 @@ struct committer {
     struct image *image;
     struct part part;
     const struct savepoint *savepoint; /* whose state commits, or NULL */
-    GPtrArray *written;                /* for a running job, as reads_list_written() gives it */
+    struct accepted *accepted;         /* with that */
+    uint32_t given_up;
+    GPtrArray *written;  /* if later work builds on it, as reads_list_written() gives it */
     struct record *next; /* of the transaction that goes on, once its rows are being written */
     bool has_scratch;
     struct txn *scratch; /* the copy of the scratch that goes to the trash */
@@ -39,6 +41,7 @@ struct committer {
 static void committer_clear(struct committer *committer)
 {
     part_clear(&committer->part);
+    accept_free(committer->accepted);
     g_clear_pointer(&committer->written, g_ptr_array_unref);
     txn_free(committer->scratch);
     g_strfreev(committer->hooks.commands);
@@ -88,6 +91,8 @@ static struct record *describe_rest(const struct committer *committer, GPtrArray
         turns_note_commit(next, committer->savepoint ? committer->savepoint->label : NULL,
                           revision);
 
+    if (committer->given_up > 0)
+        turns_note_theirs(next, committer->given_up);
     if (!has_rest(committer)) {
         record_forget_host_actions(next, 0);
         g_ptr_array_set_size(next->runs, 0);
@@ -140,11 +145,8 @@ static int stage_rest(struct committer *committer, uint64_t revision)
     edit->rows = stage_batch_new();
     edit->rewritten = ux_table_new(NULL);
     TRY(txn_open_live(txn, &live));
-    TRY(committer->savepoint
-            ? accept_restage(&(struct accepted){txn, image->generation, committer->generation,
-                                                image->base, live},
-                             committer->next, edit)
-            : plan_rest(committer, taken));
+    TRY(committer->savepoint ? accept_restage(committer->accepted, live, committer->next, edit)
+                             : plan_rest(committer, taken));
     EACH (char, path, taken)
         g_hash_table_add(set, path);
     TRY(reads_after_commit(image, committer->generation, live, set, committer->written,
@@ -211,6 +213,7 @@ static int on_settled(void *context, struct ux_changes *changes,
         TRY(require_as_checked(txn->store, changes, committer->options->checked));
     g_clear_pointer(&committer->hooks.commands, g_strfreev);
     TRY(runs_list_commands(txn, changes->image, &committer->hooks.commands));
+    committer->given_up = result->given_up;
     if (result->given_up > 0)
         return trash_add(txn, 0, "theirs", committer->hooks.edit, &committer->dropped);
     if (!has_rest(committer) &&
@@ -266,10 +269,14 @@ static int run_reviewed(struct committer *committer, struct ux_commit_result *re
     const struct commit_request request = txn_commit_request(txn, committer->image, &masked);
 
     masked.message = message;
+    if (committer->savepoint)
+        TRY(accept_begin(txn, committer->image->base, committer->image->generation,
+                         committer->generation, committer->edit, &committer->accepted));
     committer->hooks.prompts = turns_list_prompts(txn->record, committer->savepoint);
     committer->hooks.host_actions =
         txn_list_host_actions(has_rest(committer) ? NULL : txn->record, committer->after_commit);
-    committer->written = is_running(committer) ? reads_list_written(committer->image) : NULL;
+    if (is_running(committer) || committer->savepoint)
+        committer->written = reads_list_written(committer->image);
     if (has_rest(committer) && committer->edit->user == TXN_USER_NONE)
         TRY(runs_close(txn, committer->generation));
 

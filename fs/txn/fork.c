@@ -36,6 +36,7 @@ static struct record *describe_fork(const struct record *parent, const struct sa
     g_ptr_array_set_size(record->savepoints, 0);
     g_ptr_array_set_size(record->committed, 0);
     record_set_list(&record->news, NULL);
+    record_set_text(&record->session, NULL);
     record_set_text(&record->name, name);
     record_set_text(&record->parent, parent->name);
     record->state = TXN_NEW;

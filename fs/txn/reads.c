@@ -95,6 +95,15 @@ static bool was_copied(const struct image *image, const struct attr *seen)
     return false;
 }
 
+/* A commit of a database's log replaces the main file with an exact copy. */
+static bool was_renewed(const struct image *image, const struct stage_read *read)
+{
+    const struct image_name *name = image_name_at(image, read->path);
+
+    return name && name->node && name->node->staged.content == CONTENT_FOREIGN &&
+           attr_same_version(&name->node->attr, &read->seen.attr);
+}
+
 static int carry_read(void *context, const struct stage_read *read)
 {
     const struct carrier *carrier = context;
@@ -105,6 +114,11 @@ static int carry_read(void *context, const struct stage_read *read)
     const bool is_touched = commits && g_hash_table_contains(carrier->image->origins, read->path);
     struct stage_read moved = {read->seen, read->time, path};
 
+    if (commits && carrier->remembers && was_renewed(carrier->image, read) &&
+        base_find(carrier->live, read->path, &moved.seen.attr, NULL) == 0) {
+        stage_set_read(carrier->batch, read->path, &moved);
+        return 0;
+    }
     if (!path || is_transient(carrier, read->path) || (commits && !carrier->remembers)) {
         stage_set_read(carrier->batch, read->path, NULL);
         return 0;

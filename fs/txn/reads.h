@@ -12,9 +12,9 @@ GPtrArray *reads_list_written(const struct image *image);
 
 /*
  * After a commit of the set of PATHS. A job that is still running may have a copy of any file that
- * it has read or WRITTEN, so those are remembered. WRITTEN is NULL if there is no such job.
- * REWRITTEN gets the paths at which the workspace now has other contents than the job wrote.
- * NEWEST is the sealed generation, of which IMAGE may be an earlier state.
+ * it has read or WRITTEN, so those are remembered, as they are for the work after a savepoint.
+ * WRITTEN is NULL otherwise. REWRITTEN gets the paths at which the workspace now has other contents
+ * than the job wrote. NEWEST is the sealed generation, of which IMAGE may be an earlier state.
  */
 int reads_after_commit(struct image *image, uint32_t newest, struct base *live, GHashTable *paths,
                        GPtrArray *written, GHashTable *rewritten, struct stage_batch *batch);

@@ -46,6 +46,9 @@ int txn_find_savepoint(const struct record *record, const char *label, const str
 int txn_rewind_to_savepoint(struct txn *txn, const struct savepoint *savepoint,
                             struct txn_edit *edit, uint64_t *dropped)
 {
+    if (savepoint->turn == UX_TURN_ACCEPTED)
+        return ux_remedy(ux_refuse(-EINVAL, "the turn '%s' has been committed", savepoint->label),
+                         "`uxfs undo` takes a revision back");
     TRY(txn_rewind(txn, savepoint, "rewind", edit, dropped));
     note(txn->audit, UX_EVENT_REWIND, savepoint->label);
     return 0;

@@ -4,10 +4,13 @@
 #include <string.h>
 
 #include "ux/error.h"
+#include "ux/logins.h"
 #include "ux/mask.h"
+#include "ux/path.h"
 
 enum {
-    TURNS_MAX = 1000, /* each keeps old versions of files, which no limit of the job's counts */
+    SHORTEST_KEY = 20, /* a shorter word is more likely a name from the code */
+    TURNS_MAX = 1000,  /* each keeps old versions of files, which no limit of the job's counts */
     PROMPT_CHARACTERS = 300,
     LABEL_CHARACTERS = 48,
     NEWS_MAX = 10,
@@ -73,9 +76,21 @@ void turns_end(struct record *record)
         latest->turn = UX_TURN_ENDED;
 }
 
+/* People paste keys into a prompt with nothing to say what they are. For g_free(). */
+static char *mask_prompt(const char *prompt)
+{
+    g_autofree char *known = ux_mask(prompt), *line = shorten(known, G_MAXLONG);
+    g_auto(GStrv) words = g_strsplit(line, " ", -1);
+
+    for (char **word = words; *word; word++)
+        if (strlen(*word) >= SHORTEST_KEY && logins_looks_like_token(*word))
+            ux_replace(word, g_strdup("***"));
+    return g_strjoinv(" ", words);
+}
+
 const char *turns_begin(struct record *record, const char *prompt, uint32_t generation)
 {
-    g_autofree char *masked = ux_mask(prompt), *start = shorten(masked, LABEL_CHARACTERS);
+    g_autofree char *masked = mask_prompt(prompt), *start = shorten(masked, LABEL_CHARACTERS);
     g_autoptr(GString) label = g_string_new(NULL);
 
     /* Two dots would end the first side of a range. */
@@ -163,6 +178,7 @@ void turns_note_rewind(struct record *record, const struct savepoint *to)
 {
     g_autoptr(GString) list = g_string_new(NULL);
     bool is_after = !to->label;
+    bool has_committed = false;
     unsigned count = 0;
 
     EACH (struct savepoint, savepoint, record->savepoints) {
@@ -172,13 +188,17 @@ void turns_note_rewind(struct record *record, const struct savepoint *to)
         savepoint->turn = UX_TURN_TAKEN_BACK;
         name_item(list, count++, savepoint->label);
     }
+    EACH (const struct committed_path, each, record->committed)
+        has_committed |= to->label && each->generation >= to->generation;
     if (count > 0)
-        tell(record,
-             "The user has taken back what you did in the turn%s %s, shell commands included. The "
-             "files are as they were before that. Read them again before you rely on them, and do "
-             "not redo that work unless you are asked to.",
-             count == 1 ? "" : "s", list->str);
-    else
+        tell(
+            record,
+            "The user has taken back what you did in the turn%s %s, shell commands included. The "
+            "files are as they were before that%s. Read them again before you rely on them, and do "
+            "not redo that work unless you are asked to.",
+            count == 1 ? "" : "s", list->str,
+            has_committed ? ", apart from those that were committed since" : "");
+    else if (to->label)
         tell(record, "The user has taken back your latest changes. Read files again before you "
                      "rely on them.");
 }
@@ -187,4 +207,55 @@ void turns_note_update(struct record *record)
 {
     tell(record, "The user has merged their own edits into your files. Read a file again before "
                  "you write it.");
+}
+
+void turns_note_theirs(struct record *record, unsigned count)
+{
+    tell(record, "At %u path%s, the user kept their own version in place of yours.", count,
+         count == 1 ? "" : "s");
+}
+
+void turns_note_reversal(struct record *record, bool is_undo, uint64_t target)
+{
+    tell(record, "The user has %s r%" PRIu64 " in the project. %s",
+         is_undo ? "undone the revision" : "restored the revision", target,
+         *record->snapshot
+             ? "You will see that only once your transaction is committed or updated."
+             : "Your files have changed with it, so read them again before you rely on them.");
+}
+
+/* The id comes from the job, so only its hash names the file. */
+static char *news_path(const struct store *store, const char *session)
+{
+    g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, session, -1);
+
+    return g_build_filename(store->path, "news", name, NULL);
+}
+
+void turns_leave_news(const struct store *store, struct record *record)
+{
+    if (!*record->session)
+        return;
+    if (record->state == TXN_ABORTED)
+        turns_note_rewind(record, &(struct savepoint){0});
+
+    g_autofree char *path = news_path(store, record->session),
+                    *directory = g_path_get_dirname(path), *text = g_strjoinv("\n", record->news);
+    if (*text && g_mkdir_with_parents(directory, 0700) == 0)
+        g_file_set_contents(path, text, -1, NULL);
+}
+
+void turns_join_session(const struct store *store, struct record *record, const char *session)
+{
+    if (strcmp(record->session, session) == 0)
+        return;
+
+    g_autofree char *path = news_path(store, session), *text = NULL;
+    record_set_text(&record->session, session);
+    if (!g_file_get_contents(path, &text, NULL, NULL))
+        return;
+
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    record_add_to_list(&record->news, lines);
+    unlink(path);
 }

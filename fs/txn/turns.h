@@ -1,6 +1,6 @@
 /*
  * An agent's turns. A turn is what the agent does about one prompt. It starts at a savepoint that
- * has the prompt, and lasts until the next turn's. These functions change only a record in memory.
+ * has the prompt, and lasts until the next turn's. These functions do not write the record.
  */
 #pragma once
 
@@ -23,3 +23,12 @@ void turns_note_commit(struct record *record, const char *until, uint64_t revisi
 void turns_note_part(struct record *record, const GPtrArray *paths, uint64_t revision);
 void turns_note_rewind(struct record *record, const struct savepoint *to);
 void turns_note_update(struct record *record);
+void turns_note_theirs(struct record *record, unsigned count);
+void turns_note_reversal(struct record *record, bool is_undo, uint64_t target);
+
+/*
+ * A conversation outlasts its transaction. These two leave its untold news in a file of STORE, and
+ * take that into a later transaction's record. Neither fails.
+ */
+void turns_leave_news(const struct store *store, struct record *record);
+void turns_join_session(const struct store *store, struct record *record, const char *session);

@@ -1,6 +1,8 @@
 /* The transaction object, and its states. */
 #include "txn/txn.h"
 
+#include "txn/turns.h"
+
 #include <inttypes.h>
 
 #define BIT(state) (1U << (state))
@@ -128,7 +130,9 @@ int txn_set_state(struct txn *txn, enum txn_state state, struct catalog_edit *ed
     const int r = state == TXN_COMMITTED ? 0 : write_record(txn, edit ?: &own);
     if (r < 0)
         record->state = before;
-    else if (BIT(state) & OVER)
-        record_drop_claim(txn->store, record->name);
-    return r;
+    if (r < 0 || !(BIT(state) & OVER))
+        return r;
+    record_drop_claim(txn->store, record->name);
+    turns_leave_news(txn->store, record);
+    return 0;
 }

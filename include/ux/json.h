@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
@@ -36,6 +37,12 @@ json_t *ux_json_strings(const char *const *lines);
 /* Lends the exact bytes that ux_json_set_bytes() was given, or returns NULL if KEY has no string.
  * They are stored under KEY, so OBJECT may not be fit to print afterwards. */
 const char *ux_json_get_bytes(json_t *object, const char *key);
+
+/*
+ * Parses TEXT, in which a string may have NULs. Half of a surrogate pair, which JavaScript and
+ * Python can write, becomes U+FFFD, and sets *WAS_MENDED. After a failure ERROR says why.
+ */
+json_t *ux_json_parse(const GString *text, bool *was_mended, json_error_t *error);
 
 /* The string under KEY, or "". */
 const char *ux_json_text(const json_t *object, const char *key);

@@ -102,6 +102,10 @@ int ux_profile_read_own(const char *name, char **file, char **text);
 /* Whether NAME is the profile of a coding agent. */
 bool ux_profile_is_agents(const char *name);
 
+/* The arguments, with spaces between them, by which that agent goes on with its last conversation.
+ */
+const char *ux_profile_continuation(const char *name);
+
 /* The agent's or user's own profile that has PROGRAM's last name, for g_free(); or NULL. */
 char *ux_profile_for_program(const char *program);
 

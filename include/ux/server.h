@@ -154,8 +154,11 @@ int ux_server_describe_obstacles(struct ux_server *server, json_t *object);
 int ux_server_begin_turn(struct ux_server *server, const char *prompt);
 void ux_server_end_turn(struct ux_server *server);
 
-/* An array of sentences about what the user has done to the agent's work since it was last told. */
-json_t *ux_server_take_news(struct ux_server *server);
+/*
+ * An array of sentences about what the user has done to the agent's work since it was last told.
+ * SESSION is the id of its conversation, or empty.
+ */
+json_t *ux_server_take_news(struct ux_server *server, const char *session);
 
 /* Whether the transaction has the profile of that coding agent. */
 bool ux_server_has_profile_of(const struct ux_server *server, const char *agent);

@@ -115,6 +115,7 @@ struct ux_transaction {
     char *name;
     const char *state;    /* open, mounted, running, interrupted, refused, waiting or dropped */
     int64_t begun;        /* seconds since the epoch */
+    uint64_t serial;      /* a later transaction of the same name has another */
     bool was_interrupted; /* even if `state` is something else, such as refused */
     bool has_failed_check;
     const char *held; /* "refused" or "waiting" if it is, whatever its state; otherwise NULL */

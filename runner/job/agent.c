@@ -88,5 +88,7 @@ int agent_answer_hook(const struct job *job, struct agent_told *told, struct ux_
         TRY(job_inside_add_refusals(job, &told->refusals, call->result));
     else
         return ux_refuse(UX_USAGE, "there is no hook for the event '%.40s'", event);
-    return json_object_set_new(call->result, "news", ux_server_take_news(job->server));
+    return json_object_set_new(
+        call->result, "news",
+        ux_server_take_news(job->server, ux_json_text(call->params, "session")));
 }

@@ -5,6 +5,7 @@
 #define CLAUDE_PLUGIN "/run/uxfs/uncaged"
 #define CLAUDE_VARIABLE "CLAUDE_CODE_PLUGIN_DIRS"
 #define CODEX_HOOKS "/etc/codex/hooks.json"
+#define CODEX_SETTINGS "/etc/codex/config.toml"
 
 /* Codex has all but the last. It reports a failed tool call as it does any other. */
 static const char *const events[] = {"SessionStart", "UserPromptSubmit", "PostToolUse", "Stop",
@@ -56,6 +57,18 @@ static int add_for_codex(struct ux_server *server)
     return ux_server_show_system_file(server, CODEX_HOOKS, text);
 }
 
+/*
+ * Codex would otherwise copy itself, some 400 MB, in order to start a server that outlives its
+ * session. No other job could use that server, and ending it would hold the commit. The user's own
+ * settings override this file.
+ */
+static void turn_off_codex_server(struct ux_server *server)
+{
+    if (access(CODEX_SETTINGS, F_OK) < 0)
+        ux_server_show_system_file(server, CODEX_SETTINGS,
+                                   "[features]\ndaemon_auto_start = false\n");
+}
+
 static bool may_run(const struct ux_policy *policy, const char *program)
 {
     g_autofree char *real = realpath(program, NULL);
@@ -70,6 +83,8 @@ void hook_files_add(struct job_plan *plan, struct ux_server *server)
 
     if (!has_claude && !has_codex)
         return;
+    if (has_codex)
+        turn_off_codex_server(server);
     if (!may_run(plan->policy, "/bin/sh")) {
         ux_notify(
             "the agent's turns will not be marked, since its hooks need `allow exec /bin/sh`");

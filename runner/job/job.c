@@ -107,6 +107,8 @@ static void record_outcome(const struct job *job)
         result->commit.revision ? json_integer((json_int_t)result->commit.revision) : NULL,
         "digest", *result->commit.review.digest ? result->commit.review.digest : NULL);
 
+    if (job->options->is_trial)
+        json_object_set_new(fields, "trial", json_true());
     if (job->dropping && !job->options->is_trial)
         json_object_set_new(
             fields, "recovery_seconds",

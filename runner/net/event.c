@@ -91,17 +91,22 @@ void net_show_quiet_refusals(const struct net *net)
         ux_notify("%s", line);
 }
 
-/*
- * Takes LINE. The notice of a block waits while the terminal is in raw mode, because the job is
- * then drawing its own screen.
- */
-static void show_refusal(struct net *net, struct ux_ruling ruling, char *line)
+/* The job is drawing its own screen while the terminal is in raw mode. */
+static void show_unless_drawing(struct net *net)
 {
     struct termios modes;
 
+    if (tcgetattr(net->job.terminal, &modes) < 0 || modes.c_lflag & ICANON)
+        event_show_deferred(net);
+}
+
+/* Takes LINE. Only the notice of a violation may spoil the job's screen. */
+static void show_refusal(struct net *net, struct ux_ruling ruling, char *line)
+{
     g_ptr_array_add(ruling.manner == UX_QUIETLY ? net->quiet : net->deferred, line);
-    if (ruling.verdict != UX_BLOCK || tcgetattr(net->job.terminal, &modes) < 0 ||
-        modes.c_lflag & ICANON)
+    if (ruling.verdict == UX_BLOCK)
+        show_unless_drawing(net);
+    else
         event_show_deferred(net);
 }
 
@@ -159,8 +164,10 @@ void event_fail(struct net *net, struct ux_net_event *event, const char *reason)
     g_autofree char *destination = event_destination(event);
 
     event->failure = g_strdup(reason);
-    if (should_show(net, "failure", destination))
-        ux_notify("cannot reach %s: %s", destination, reason);
+    if (should_show(net, "failure", destination)) {
+        g_ptr_array_add(net->deferred, g_strdup_printf("cannot reach %s: %s", destination, reason));
+        show_unless_drawing(net);
+    }
     event_record(net, event);
 }
 

@@ -82,7 +82,7 @@ def contents(request):
     """The Gemini API. A request with a schema asks which model should do the work."""
     names = [each["name"] for tool in request.get("tools", []) for each in tool.get("functionDeclarations", [])]
     line = next_line(bool(names), '"functionResponse"' in json.dumps(request["contents"]))
-    calls = parse_call(line, names, "bash" if "bash" in names else "run_shell_command", "command")
+    calls = parse_call(line, "bash" if "bash" in names else "run_shell_command", "command")
     part = {"functionCall": {"name": calls[0], "args": json.loads(calls[1])}} if calls else {"text": line}
     if "responseJsonSchema" in request.get("generationConfig", {}):
         part = {"text": json.dumps({"complexity_reasoning": "It is easy.", "complexity_score": 1})}

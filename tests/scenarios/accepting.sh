@@ -149,3 +149,82 @@ random_states_are_accepted_and_rewound_as_plain_directories_would_be() {
     is_at now sh -c
     uxfs fsck
 }
+
+# @test bases user
+a_fork_from_after_the_savepoint_loses_nothing_in_either_order() {
+    local first
+    for first in t@one f; do
+        echo 0 >a
+        detach
+        step 'echo 1 >a' one
+        inside 'echo 2 >a'
+        uxfs fork t --name f
+        uxfs stop t
+        uxfs commit $first
+        if [ $first = f ]; then
+            exits 121 uxfs commit t@one
+        else
+            exits 121 uxfs commit f
+            uxfs commit f --ours a
+        fi
+        prints 2 cat a
+        uxfs abort t
+    done
+}
+
+# @test bases user
+hard_links_stay_linked_in_what_came_later() {
+    echo 0 >a && ln a b && ln a c
+    detach
+    step 'echo 1 >>a' one
+    step 'echo 2 >>a; rm c' two
+    inside 'echo 3 >>b'
+    uxfs commit t@one
+    prints '0 1 0 1 0 1' sh -c 'cat a b c | xargs'
+    uxfs commit t@two
+    prints '0 1 2 3 0 1 2 3' inside 'cat a b | xargs'
+    uxfs stop t
+    uxfs commit t
+    prints '0 1 2 3' xargs -a a
+    test a -ef b
+}
+
+add_row() {
+    inside "echo 'insert into t values ($1); select $1;' >/tmp/in; until grep -qx $1 /tmp/out; do sleep .05; done"
+}
+
+# Reads a copy, since even a reader applies the log.
+has_last_row() { cp db* "$T" && prints "$1" sqlite3 "$T"/db 'select max(n) from t'; }
+
+# @test bases user
+a_database_that_the_job_holds_open_lands_again_and_again() {
+    local row
+    detach
+    inside 'mkfifo /tmp/in; sqlite3 db <>/tmp/in >/tmp/out 2>&1 &'
+    inside 'echo "pragma journal_mode = wal; create table t (n);" >/tmp/in'
+    for row in 1 2 3; do
+        add_row $row
+        uxfs commit t
+        has_last_row $row
+    done
+    for row in 4 5 6 7; do
+        add_row $row
+        uxfs savepoint t --label $row
+    done
+    for row in 4 5 6; do
+        [ $row != 5 ] || uxfs stop t
+        uxfs commit t@$row
+        has_last_row $row
+    done
+    sqlite3 db 'insert into t values (99)'
+    exits 121 uxfs commit t
+}
+
+# @test bases user
+what_came_later_is_still_newer_for_make() {
+    detach
+    step 'echo 1 >in; sleep .02; cp in out; sleep .02' one
+    inside 'echo 2 >in'
+    uxfs commit t@one
+    inside 'test in -nt out'
+}

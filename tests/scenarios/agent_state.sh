@@ -423,7 +423,7 @@ opencodes_directories_persist_wherever_they_are() {
 a_change_to_my_own_profiles_waits() {
     local write='mkdir -p "$1"/uncaged; echo "allow connect *" >"$1"/uncaged/mine.policy'
     exits 122 uxrun --mount ~ -- sh -ec "$write" - ~/.config
-    said "mine.policy: built in: it is Uncaged's own"
+    said "mine.policy: built in: it has the rules of later runs"
     XDG_CONFIG_HOME=$W/settings exits 122 uxrun -- sh -ec "$write" - settings
-    said "mine.policy: built in: it is Uncaged's own"
+    said "mine.policy: built in: it has the rules of later runs"
 }

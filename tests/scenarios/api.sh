@@ -76,7 +76,8 @@ every_command_gives_its_result_or_its_failure_as_json() {
     prints "$W" field .workspace uxfs init --json
     fails_as no-transaction 1 uxfs commit --json
     prints '[1,[]]' field '[.revision, .missed]' uxfs snapshot --json
-    prints committed field .outcome uxrun --json -- touch a
+    uxrun --json -- sh -c 'printf unended; touch a' >"$T"/out
+    prints committed field .outcome tail -n 1 "$T"/out
     prints "$W" field .workspace uxfs pack --json
     prints m field .transaction uxfs mount . "$V" --name m --json
     fails_as no-job 125 uxfs exec m --json -- true
@@ -110,4 +111,6 @@ quiet_leaves_standard_error_to_the_job() {
     has 'nowhere' stderr_of uxrun --quiet --mount nowhere -- true
     has 'cannot run nothing' stderr_of uxrun --quiet -- nothing
     prints a ls
+    prints '' stderr_of uxfs undo -q
+    has 'r9' stderr_of uxfs undo -q r9
 }

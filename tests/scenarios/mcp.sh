@@ -102,3 +102,17 @@ claude_and_codex_stage_their_work_through_it() {
     eventually '! uxfs list | grep -q running'
     prints $'A a\nA b' uxfs status t
 }
+
+# @test on ext4 user
+a_name_that_the_user_has_given_to_other_work_is_not_the_models() {
+    use_tools new <<'END'
+start {"name": "x"}
+stop {"transaction": "x"}
+!uxfs abort x && uxrun --keep --name x -- sh -c 'echo private >b'
+read {"path": "b", "transaction": "x"}
+abort {"transaction": "x"}
+END
+    has 'not one of your transactions' told 3
+    has 'not one of your transactions' told 4
+    prints 'A b' uxfs status x
+}

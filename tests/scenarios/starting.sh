@@ -208,3 +208,26 @@ claude_code_goes_on_after_a_lost_terminal() {
     grep -q parsnip /mnt/notes/requests
     prints PARSNIP cat notes
 }
+
+# @test on ext4 user
+an_agent_with_no_arguments_continues_its_marked_conversation() {
+    cat >"$T"/claude <<'END'
+#!/bin/sh
+[ $# = 0 ] || exec echo "given $*"
+echo '{"hook_event_name": "UserPromptSubmit", "prompt": "Work"}' | /run/uxfs/helper hook
+touch a
+exec sleep 100
+END
+    install "$T"/claude .
+    uxrun --name t ./claude &
+    eventually "uxfs status t | grep -q 'A a'"
+    kill -HUP $!
+    not wait $!
+    is_interrupted t
+    open_terminal
+    enter 'uxrun ./claude'
+    shows '\[Y/n\]'
+    press Enter
+    shows '^given --continue'
+    is_restored
+}

@@ -193,3 +193,58 @@ hooks_are_left_out_where_the_policy_would_refuse_them() {
     exits 1 uxrun --profile claude --policy "$T"/p printenv CLAUDE_CODE_PLUGIN_DIRS
     said 'turns will not be marked'
 }
+
+# @test on ext4 user
+a_prompt_is_kept_without_a_key_that_was_pasted_into_it() {
+    local prompt='Fix parseHTTPResponse2 in src/net/Http2Client.test.ts, see https://far.test/a/b?c=12'
+    detach
+    turn "$prompt with sk-ant-api03-x7Qm2Zp9Lk4Vb8Nw1Rt6Yc3Hd5Jf0Gs \\ud83d" true
+    prints "$prompt with *** �" field '.[0].prompt' uxfs savepoint t --list --json
+    exits 1 uxfs exec t -- uxfs savepoint --label 1
+    said 'names a turn'
+}
+
+# @test bases user
+a_turns_diff_has_no_edit_of_the_users() {
+    seq 9 >a
+    detach
+    turn First 'sed -i 1s/^/one/ a'
+    turn Second 'sed -i 5s/^/two/ a'
+    sed -i 9s/^/user/ a
+    uxfs commit t@2 --merge
+    prints $'-5\n+two5' matching '^[-+][a-z0-9]' uxfs diff t@2..
+    exits 1 uxfs rewind t --label 1
+    said 'has been committed'
+}
+
+# @test on ext4 user
+the_model_hears_what_became_of_its_work_in_a_later_job_too() {
+    local session='"session_id": "../s"'
+    echo 0 >a
+    detach
+    hook SessionStart "$session"
+    turn First 'echo 1 | tee a >b'
+    echo mine >a
+    uxfs commit t --theirs a
+    has 'kept their own version' context PostToolUse
+    uxfs undo
+    has 'undone the revision r1' context PostToolUse
+    turn Second 'echo 2 >c'
+    uxfs stop t
+    uxfs abort t
+    detach
+    lacks 'taken back' context SessionStart '"session_id": "other"'
+    has 'taken back what you did in the turn "2: Second"' context SessionStart "$session"
+}
+
+# @test on ext4 user
+the_end_of_a_turn_names_no_conflict_at_a_hidden_file() {
+    cd ~ || return
+    mkdir .docker && touch .docker/old
+    detach
+    inside 'rm -r .docker'
+    touch .docker/{plain,config.json}
+    hook Stop >"$T"/told
+    has 'conflict: .docker/plain: ' cat "$T"/told
+    lacks config.json cat "$T"/told
+}

@@ -43,6 +43,13 @@ static void send_record(void *context, json_t *record)
 {
     const struct follower *follower = context;
 
+    g_auto(GStrv) asked = g_strsplit(ux_json_text(record, "question"), " ", 2);
+
+    /* The log has a question in words, and `answer` takes its target. */
+    if (*asked && asked[1] &&
+        strcmp(ux_json_text(record, "kind"), ux_event_names[UX_EVENT_QUESTION]) == 0)
+        json_object_update_new(record,
+                               json_pack("{s:s, s:s}", "action", asked[0], "target", asked[1]));
     if (is_wanted(follower->params, record))
         wire_notify("event", json_incref(record));
 }

@@ -13,10 +13,15 @@ struct spare {
     int connection;
 };
 
+struct member {
+    char *name;
+    struct ux_tie tie;
+};
+
 static struct {
     GMutex lock;
     struct spare spares[SPARE_MAX];
-    GArray *ties; /* of struct ux_tie, or NULL */
+    GPtrArray *members; /* or NULL */
 } fleet;
 
 /* A connection is readable only once its job has hung up, and a pidfd once its process has ended.
@@ -70,6 +75,14 @@ void fleet_release(const char *name, int connection)
     *chosen = (struct spare){g_strdup(name), connection};
 }
 
+/* Returns once its job has ended. */
+static void member_free(struct member *member)
+{
+    ux_job_untie(&member->tie);
+    g_free(member->name);
+    g_free(member);
+}
+
 int fleet_tie(const char *workspace, const char *name)
 {
     AUTO_FD connection = TRY(ux_transaction_connect(workspace, name));
@@ -77,15 +90,22 @@ int fleet_tie(const char *workspace, const char *name)
 
     TRY(ux_job_tie(connection, &tie));
     LOCKED(&fleet.lock);
-    fleet.ties = fleet.ties ?: ux_array_of(struct ux_tie);
-    for (unsigned i = fleet.ties->len; i-- > 0;) {
-        if (!is_over(g_array_index(fleet.ties, struct ux_tie, i).process))
-            continue;
-        ux_job_untie(&g_array_index(fleet.ties, struct ux_tie, i));
-        g_array_remove_index_fast(fleet.ties, i);
-    }
-    g_array_append_val(fleet.ties, tie);
+    fleet.members = fleet.members ?: ux_list_of(member_free);
+    for (unsigned i = fleet.members->len; i-- > 0;)
+        if (is_over(((struct member *)fleet.members->pdata[i])->tie.process))
+            g_ptr_array_remove_index_fast(fleet.members, i);
+    g_ptr_array_add(fleet.members, NEW(member, g_strdup(name), tie));
     return 0;
+}
+
+bool fleet_has(const char *name)
+{
+    LOCKED(&fleet.lock);
+
+    EACH (const struct member, member, fleet.members)
+        if (strcmp(member->name, name) == 0 && !is_over(member->tie.process))
+            return true;
+    return false;
 }
 
 /* All are told to stop before the first is waited for. */
@@ -95,11 +115,7 @@ void fleet_stop_all(void)
 
     for (struct spare *spare = fleet.spares; spare < fleet.spares + SPARE_MAX; spare++)
         drop_spare(spare);
-    if (!fleet.ties)
-        return;
-    EACH_OF (struct ux_tie, tie, fleet.ties)
-        fd_close(&tie->pipe);
-    EACH_OF (struct ux_tie, tie, fleet.ties)
-        ux_job_untie(tie);
-    g_clear_pointer(&fleet.ties, g_array_unref);
+    EACH (struct member, member, fleet.members)
+        fd_close(&member->tie.pipe);
+    g_clear_pointer(&fleet.members, g_ptr_array_unref);
 }

@@ -92,6 +92,7 @@ GString *bounded_join(const struct bounded *bounded, uint64_t *cut);
 int fleet_connect(const char *workspace, const char *name);
 void fleet_release(const char *name, int connection); /* takes one that is still good, for reuse */
 int fleet_tie(const char *workspace, const char *name);
+bool fleet_has(const char *name); /* whether the job that this process started there still runs */
 void fleet_stop_all(void);
 
 /* subcommand.c: the methods that uxfs or uxrun has as a command. */

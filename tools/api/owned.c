@@ -13,6 +13,8 @@ static struct {
     json_t *rights;
     char *main; /* NULL until it is first used */
     GPtrArray *names;
+    json_t *serials; /* for each name, which transaction it meant */
+    unsigned count;
 } owned;
 
 void owned_begin(const char *name, json_t *rights)
@@ -20,11 +22,13 @@ void owned_begin(const char *name, json_t *rights)
     owned.given = name;
     owned.rights = rights;
     owned.names = ux_list_new();
+    owned.serials = json_object();
 }
 
 GPtrArray *owned_end(void)
 {
     g_clear_pointer(&owned.main, g_free);
+    json_decref(owned.serials);
     return g_steal_pointer(&owned.names);
 }
 
@@ -48,13 +52,42 @@ static int ensure_job(const struct api_call *call, const char *name)
     return connection == -ESRCH ? start(call, name, false, result) : MIN(connection, 0);
 }
 
+/* The serial number of the transaction NAME, or 0 if there is none. */
+static json_int_t find_serial(const struct api_call *call, const char *name)
+{
+    g_autoptr(json_t) none = json_object(), listed = json_object();
+
+    methods_call(&(struct api_call){call->workspace, .method = "transactions", .params = none,
+                                    .result = listed});
+    EACH_JSON (each, json_object_get(listed, "transactions"))
+        if (strcmp(ux_json_text(each, "name"), name) == 0)
+            return ux_json_number(each, "serial");
+    return 0;
+}
+
+static void adopt(const struct api_call *call, const char *name)
+{
+    json_object_set_new(owned.serials, name, json_integer(find_serial(call, name)));
+    if (!g_ptr_array_find_with_equal_func(owned.names, name, g_str_equal, NULL))
+        g_ptr_array_add(owned.names, g_strdup(name));
+}
+
+/* Once a transaction has ended, the user may give its name to another. */
+static bool is_owned(const struct api_call *call, const char *name)
+{
+    const json_int_t serial = ux_json_number(owned.serials, name);
+
+    return serial && (g_strcmp0(name, owned.given) == 0 || fleet_has(name) ||
+                      find_serial(call, name) == serial);
+}
+
 static int begin_main(const struct api_call *call)
 {
     g_autoptr(json_t) result = json_object();
 
     TRY(owned.given ? ensure_job(call, owned.given) : start(call, NULL, true, result));
-    owned.main = g_strdup(owned.given ?: ux_json_text(result, "transaction"));
-    g_ptr_array_add(owned.names, g_strdup(owned.main));
+    ux_replace(&owned.main, g_strdup(owned.given ?: ux_json_text(result, "transaction")));
+    adopt(call, owned.main);
     return 0;
 }
 
@@ -63,11 +96,12 @@ int owned_enter(struct api_call *call, bool needs_job)
     const char *name = json_string_value(json_object_get(call->params, "transaction"));
     LOCKED(&owned.lock);
 
-    if (!owned.main && (!name || g_strcmp0(name, owned.given) == 0))
+    if ((!name || g_strcmp0(name, owned.given) == 0) &&
+        (!owned.main || !is_owned(call, owned.main)))
         TRY(begin_main(call));
     if (!name)
         json_object_set_new(call->params, "transaction", json_string(name = owned.main));
-    if (!g_ptr_array_find_with_equal_func(owned.names, name, g_str_equal, NULL))
+    else if (!is_owned(call, name))
         return ux_remedy(
             ux_error_as("no-transaction",
                         ux_refuse(-EPERM, "'%.80s' is not one of your transactions", name)),
@@ -75,16 +109,26 @@ int owned_enter(struct api_call *call, bool needs_job)
     return needs_job ? ensure_job(call, name) : 0;
 }
 
+int owned_count(void)
+{
+    LOCKED(&owned.lock);
+
+    if (owned.count == TRANSACTIONS_MAX)
+        return ux_remedy(
+            ux_refuse(-EDQUOT, "you have made %d transactions already", TRANSACTIONS_MAX),
+            "rewind one of them, and use it again");
+    owned.count++;
+    return 0;
+}
+
 int owned_add(struct api_call *call)
 {
     const char *name = ux_json_text(call->params, "name");
-    LOCKED(&owned.lock);
 
-    if (owned.names->len >= TRANSACTIONS_MAX)
-        return ux_remedy(ux_refuse(-EDQUOT, "you have %d transactions already", TRANSACTIONS_MAX),
-                         "rewind one of them, and use it again");
+    TRY(owned_count());
+    LOCKED(&owned.lock);
     TRY(strcmp(call->method, "start") == 0 ? start(call, name, true, call->result)
                                            : methods_call(call));
-    g_ptr_array_add(owned.names, g_strdup(name));
+    adopt(call, name);
     return 0;
 }

@@ -19,5 +19,8 @@ GPtrArray *owned_end(void);
  */
 int owned_enter(struct api_call *call, bool needs_job);
 
+/* Counts one more transaction that the model is making, and fails if that is too many. */
+int owned_count(void);
+
 /* Runs CALL, a `start` or a `fork` of a new transaction, which the model may then use. */
 int owned_add(struct api_call *call);

@@ -151,7 +151,7 @@ static char *read_messages(int fd)
     return g_utf8_make_valid(bytes, MAX(size, 0));
 }
 
-/* The status is 1 if a patch is incomplete. The statuses from 120 on have their own fields. */
+/* A conflict, a hold and the like have a status of their own, and are no failure here. */
 static int take_output(const struct subcommand *subcommand, int status, int output,
                        const char *messages, json_t *result)
 {
@@ -163,6 +163,8 @@ static int take_output(const struct subcommand *subcommand, int status, int outp
             : NULL;
 
     TRY(wire_take_error(json_object_get(printed, "error")));
+    if (status == UX_STATUS_NOT_FOUND || status == UX_STATUS_CANNOT_RUN)
+        return ux_refuse(status == UX_STATUS_NOT_FOUND ? -ENOENT : -EACCES, "%.800s", messages);
     if (!printed || (status != 0 && (status < UX_STATUS_REFUSED || status > UX_STATUS_PENDING)))
         return ux_refuse(-EIO, "`%s` ended with status %d: %.800s", subcommand->words, status,
                          messages);

@@ -146,6 +146,7 @@ static int use_to_add(struct api_call *call, GString *text)
  */
 static int use_undo(struct api_call *call, GString *text)
 {
+    TRY(owned_count());
     json_object_set_new(call->params, "keep", json_true());
     TRY(methods_call(call));
 

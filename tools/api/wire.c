@@ -86,13 +86,20 @@ static void end_line(struct receiver *receiver)
     g_autoptr(GString) line = receiver->line;
     g_autoptr(json_t) message = NULL;
     json_error_t error;
+    bool was_mended;
 
     receiver->line = g_string_new(NULL);
     if (!line || strspn(line->str, " \t\r") == line->len)
         return;
     if (g_str_has_prefix(line->str, "\uFEFF"))
         g_string_erase(line, 0, (gssize)strlen("\uFEFF"));
-    message = json_loadb(line->str, line->len, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
+    message = ux_json_parse(line, &was_mended, &error);
+    if (message && was_mended) {
+        ux_remedy(ux_refuse(UX_USAGE, "a string has half of a surrogate pair"),
+                  "send bytes that are not UTF-8 as base64");
+        wire_send_error(json_object_get(message, "id"), API_INVALID_PARAMS, NULL);
+        return;
+    }
     if (message) {
         receiver->take(receiver->context, message);
         return;

@@ -26,7 +26,7 @@ int cli_finish(int status, int failure);
 /* Whether the user gave --json, which cli_parse() takes for every command. */
 extern bool cli_json;
 
-/* With --quiet, only errors and warnings are said. */
+/* The same for --quiet, with which cli_say() holds its lines back, and notices are dropped. */
 extern bool cli_quiet;
 
 /* Reports this thread's error as the one that ends the command: with --json, also as JSON. */
@@ -127,7 +127,6 @@ GPtrArray *cli_list_new(void);
 #define CLI_BRANCH_OPTION(commit)                                                                  \
     {"branch", 0, "NAME", "Land the work as this new git branch; leave the checkout alone",        \
      .text = &(commit)->branch}
-#define CLI_QUIET_OPTION {"quiet", 'q', NULL, "Print only errors", .flag = &cli_quiet}
 #define CLI_PAGER_OPTION {"no-pager", 0, NULL, "Do not page the output", .flag = &cli_no_pager}
 #define CLI_ALL_PATHS_OPTION(all) {"all-paths", 0, NULL, "On a terminal, fold nothing", .flag = (all)}
 // clang-format on
@@ -165,6 +164,9 @@ void cli_say_text(const char *raw, bool may_wait);
 /* Says up to MOST strings of ITEMS, each between BEFORE and AFTER, and then "MORE 3 more". */
 void cli_say_each(const GPtrArray *items, unsigned most, const char *before, const char *after,
                   const char *more);
+
+/* Says what --quiet has held back, for a command that must explain its exit status. */
+void cli_say_withheld(void);
 
 /* Prints this thread's error, and its remedy. */
 void cli_report(void);
@@ -303,6 +305,9 @@ void cli_say_conflicts(const struct ux_commit_result *result,
                        const struct ux_commit_options *options, const char *workspace,
                        const char *name);
 
+/* How a hint should name what OPTIONS commit of the transaction NAME: as NAME, or NAME@LABEL. */
+char *cli_name_committed(const struct ux_commit_options *options, const char *name);
+
 /* How a hint should start a command: `uxfs`, with -C unless WORKSPACE is the current directory. */
 char *cli_uxfs_for(const char *workspace);
 
@@ -315,7 +320,8 @@ void cli_say_reasons(const struct ux_review *review, const char *workspace);
 bool cli_has_outside_holds(const struct ux_review *review);
 
 /* Lists the reasons, says that transaction NAME is refused or waiting, and says what to do next. */
-void cli_say_held(const struct ux_review *review, const char *workspace, const char *name);
+void cli_say_held(const struct ux_review *review, const struct ux_commit_options *options,
+                  const char *workspace, const char *name);
 
 /* revisions.c. The strings are not escaped. */
 

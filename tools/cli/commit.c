@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "cli/cli.h"
+#include "ux/text.h"
 
 enum {
     CONFLICTS_SHOWN = 100,
@@ -94,6 +95,15 @@ void cli_say_committed(const struct ux_commit_result *result, const char *worksp
                     result->dropped, workspace);
 }
 
+char *cli_name_committed(const struct ux_commit_options *options, const char *name)
+{
+    g_autofree char *whole = g_strjoin("@", name, options->savepoint, NULL);
+    GString *word = g_string_new(NULL);
+
+    ux_text_add_word(word, whole);
+    return g_string_free(word, false);
+}
+
 char *cli_uxfs_for(const char *workspace)
 {
     g_autofree char *here = getcwd(NULL, 0);
@@ -137,10 +147,11 @@ static bool has_regular_file(const struct ux_commit_result *result, const char *
 
 void cli_hint_conflicts(const struct ux_commit_result *result,
                         const struct ux_commit_options *options, const char *workspace,
-                        const char *name)
+                        const char *transaction)
 {
     const char *command = options->approver ? "approve" : "commit";
-    g_autofree char *uxfs = cli_uxfs_for(workspace);
+    g_autofree char *uxfs = cli_uxfs_for(workspace),
+                    *name = cli_name_committed(options, transaction);
 
     if (ux_commit_result_has_conflict(result, UX_CONFLICT_IN_USE))
         cli_say("hint: stop each process that is named above, then run `%s %s %s`", uxfs, command,
@@ -158,7 +169,7 @@ void cli_hint_conflicts(const struct ux_commit_result *result,
             uxfs, command, name);
     if (result->conflicts->len > 1 && !ux_commit_result_has_conflict(result, UX_CONFLICT_IN_USE))
         cli_say("hint: PATH may be a directory, such as `.`, and the options may repeat");
-    if (result->fits_a_branch && !options->branch)
+    if (result->fits_a_branch && !options->branch && !options->savepoint)
         cli_say("hint: `%s %s %s --branch NAME` lands the work as a git branch, and leaves the "
                 "checkout alone",
                 uxfs, command, name);

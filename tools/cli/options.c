@@ -7,7 +7,8 @@
 
 enum {
     OPERAND = 1,
-    JSON = 2,
+    JSON,
+    QUIET,
     FIRST_LONG = 256,
     MOST_OPTIONS = 48
 };
@@ -34,6 +35,7 @@ static void print_help(const struct cli_command *command)
         printf("  %3s --%-22s  %s\n", letter ?: "", name, option->help);
     }
     printf("      --%-22s  %s\n", "json", "Print the result, or the error, as JSON");
+    printf("  -q, --%-22s  %s\n", "quiet", "Say only errors");
     printf("  -h, --%-22s  %s\n%s", "help", "Show this help", command->epilogue ?: "");
     if (command->subcommands)
         puts("\nCommands:");
@@ -55,6 +57,7 @@ static int refuse_option(const struct cli_command *command, const char *word)
         g_ptr_array_add(names, g_strconcat("--", option->name, NULL));
 
     g_ptr_array_add(names, g_strdup("--json"));
+    g_ptr_array_add(names, g_strdup("--quiet"));
 
     const char *like = ux_text_closest(bare, UX_STRV(names));
     misuse(command, "unknown option ", word);
@@ -103,14 +106,14 @@ static const struct cli_option *find_option(const struct cli_option *options, in
 /* Fills LONGS for getopt_long(), and returns its string of short options. */
 static GString *translate(const struct cli_command *command, struct option *longs)
 {
-    GString *letters = g_string_new(command->rest_is == CLI_COMMAND_LINE ? "+:h" : "-:h");
+    GString *letters = g_string_new(command->rest_is == CLI_COMMAND_LINE ? "+:hq" : "-:hq");
     const struct cli_option *options = command->options;
     int count = 0;
 
     for (; options && options[count].name; count++) {
         const struct cli_option *option = &options[count];
 
-        g_assert(count + 3 < MOST_OPTIONS);
+        g_assert(count + 4 < MOST_OPTIONS);
         longs[count] =
             (struct option){option->name, option->value != NULL, NULL, FIRST_LONG + count};
         if (option->letter)
@@ -118,6 +121,7 @@ static GString *translate(const struct cli_command *command, struct option *long
     }
     longs[count] = (struct option){"help", no_argument, NULL, 'h'};
     longs[count + 1] = (struct option){"json", no_argument, NULL, JSON};
+    longs[count + 2] = (struct option){"quiet", no_argument, NULL, QUIET};
     return letters;
 }
 
@@ -152,10 +156,13 @@ int cli_parse(struct cli_command *command, int argc, char **argv)
         if (found == ':')
             return misuse(command, "a value must follow ", argv[at]);
         if (found == '?' || (found == JSON && is_abbreviated(argv[at], "json")) ||
+            (found == QUIET && is_abbreviated(argv[at], "quiet")) ||
             (found >= FIRST_LONG && is_abbreviated(argv[at], longs[found - FIRST_LONG].name)))
             return refuse_option(command, argv[at]);
         if (found == JSON)
             cli_json = true;
+        else if (found == QUIET || found == 'q')
+            cli_quiet = true;
         else if (found == OPERAND)
             TRY(add_operand(command, &count, optarg));
         else

@@ -38,17 +38,22 @@ bool cli_has_outside_holds(const struct ux_review *review)
     return false;
 }
 
-void cli_say_held(const struct ux_review *review, const char *workspace, const char *name)
+void cli_say_held(const struct ux_review *review, const struct ux_commit_options *options,
+                  const char *workspace, const char *name)
 {
-    g_autofree char *uxfs = cli_uxfs_for(workspace);
+    g_autofree char *uxfs = cli_uxfs_for(workspace), *state = cli_name_committed(options, name);
 
     cli_say_reasons(review, workspace);
     if (review->is_unseen)
         cli_say("these are not the changes that were shown, so they are not approved");
     cli_say("nothing was committed; transaction %s is %s", name,
             review->violations ? "refused" : "waiting for approval");
-    cli_say("hint: see `%s diff %s`, then `%s approve %s` or `%s reject %s`", uxfs, name, uxfs,
-            name, uxfs, name);
+    if (options->savepoint)
+        cli_say("hint: see `%s diff now..%s`, then `%s approve %s --digest %s`", uxfs, state, uxfs,
+                state, review->digest);
+    else
+        cli_say("hint: see `%s diff %s`, then `%s approve %s` or `%s reject %s`", uxfs, name, uxfs,
+                name, uxfs, name);
     if (cli_has_outside_holds(review))
         cli_say("hint: approving drops what is outside, which `%s diff %s --scratch` shows; `%s "
                 "commit %s --mount DIR` commits what is in DIR too",

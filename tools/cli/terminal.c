@@ -19,7 +19,12 @@ enum {
     MOST_COLLECTED = 256 << 20 /* bytes */
 };
 
+enum {
+    WITHHELD_MAX = 200
+};
+
 bool cli_no_pager, cli_quiet;
+static GQueue withheld; /* the lines that --quiet has held back */
 
 static struct {
     const char *command; /* NULL unless output is being collected */
@@ -103,6 +108,14 @@ void cli_say(const char *format, ...)
 
     if (!cli_quiet)
         cli_say_text(raw, true);
+    else if (withheld.length < WITHHELD_MAX)
+        g_queue_push_tail(&withheld, g_steal_pointer(&raw));
+}
+
+void cli_say_withheld(void)
+{
+    for (char *line; (line = g_queue_pop_head(&withheld)); g_free(line))
+        cli_say_text(line, true);
 }
 
 void cli_report(void)

@@ -23,7 +23,7 @@ static int open_file(const char *path, int flags, struct stat *status)
 
 int disk_read(json_t *params, json_t *result)
 {
-    const char *path = ux_json_text(params, "path");
+    const char *path = ux_json_get_bytes(params, "path") ?: "";
     const size_t wanted = ux_json_number(params, "length") ?: READ_DEFAULT;
     const off_t offset = ux_json_number(params, "offset");
     g_autofree char *bytes = g_malloc(wanted + 1);
@@ -50,7 +50,7 @@ static int write_bytes(const char *path, bool appends, GBytes *content, struct s
     size_t size;
     const char *bytes = g_bytes_get_data(content, &size);
 
-    TRY(SYS(g_mkdir_with_parents(directory, ACCESSPERMS)));
+    TRY(g_str_has_suffix(path, "/") ? -EISDIR : SYS(g_mkdir_with_parents(directory, ACCESSPERMS)));
 
     AUTO_FD fd = TRY(open_file(path, O_WRONLY | O_CREAT | (appends ? O_APPEND : O_TRUNC), status));
     for (size_t done = 0; done < size;)
@@ -61,7 +61,7 @@ static int write_bytes(const char *path, bool appends, GBytes *content, struct s
 
 int disk_write(json_t *params, json_t *result)
 {
-    const char *path = ux_json_text(params, "path");
+    const char *path = ux_json_get_bytes(params, "path") ?: "";
     g_autoptr(GBytes) content = ux_json_get_sized(params, "content");
     struct stat status;
 
@@ -94,7 +94,7 @@ static int is_no_dot(const struct dirent *entry)
 
 int disk_list(json_t *params, json_t *result)
 {
-    const char *path = json_string_value(json_object_get(params, "path")) ?: ".";
+    const char *path = ux_json_get_bytes(params, "path") ?: ".";
     const json_int_t first = ux_json_number(params, "offset"),
                      most = ux_json_number(params, "length") ?: ENTRIES_MAX;
     AUTO_FD directory =

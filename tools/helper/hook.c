@@ -6,6 +6,7 @@
 
 enum {
     PROMPT_BYTES_MAX = 2000, /* so that a request fits in a packet, however it is escaped */
+    SESSION_BYTES_MAX = 100,
     LISTED_MAX = 30,
 };
 
@@ -33,7 +34,8 @@ static void describe_job(GString *text, const json_t *input, const json_t *answe
         text,
         ". Trying another host fails, and may hold up the commit, so first ask the user with "
         "`uxfs request connect HOST[:PORT]`. Do not try to get around the sandbox. `uxfs why` "
-        "lists what was refused, and `uxfs status` and `uxfs diff` show your changes.\n");
+        "lists what was refused, and `uxfs status` and `uxfs diff` show your changes. If it is not "
+        "on PATH, it is " UX_JOB_UXFS ".\n");
 }
 
 static bool mentions(const json_t *input, const char *destination)
@@ -132,14 +134,16 @@ static json_t *tell_model(const struct event *event, const json_t *input, const 
 
 static int respond(const struct event *event, const json_t *input, json_t *output)
 {
-    const char *whole = ux_json_text(input, "prompt");
+    const char *whole = ux_json_text(input, "prompt"), *session = ux_json_text(input, "session_id");
     g_autofree char *prompt = g_utf8_make_valid(whole, (gssize)strnlen(whole, PROMPT_BYTES_MAX));
     g_autoptr(json_t) answer = NULL;
 
     /* A subagent's prompt is a step in its parent's turn. */
     if (*whole && *ux_json_text(input, "agent_id"))
         return 0;
-    TRY(ux_job_ask("hook", json_pack("{s:s, s:s}", "event", event->step, "prompt", prompt),
+    TRY(ux_job_ask("hook",
+                   json_pack("{s:s, s:s, s:s}", "event", event->step, "prompt", prompt, "session",
+                             strlen(session) <= SESSION_BYTES_MAX ? session : ""),
                    &answer));
     json_object_update_new(output, strcmp(event->step, "end") == 0
                                        ? conclude_turn(input, answer)

@@ -12,8 +12,14 @@ static const struct {
 
 static int run(const char *name, json_t *output)
 {
+    g_autoptr(GString) text = g_string_new(NULL);
+    char bytes[64 << 10];
     json_error_t error;
-    g_autoptr(json_t) input = json_loadf(stdin, JSON_ALLOW_NUL, &error);
+
+    for (size_t size; (size = fread(bytes, 1, sizeof bytes, stdin)) > 0;)
+        g_string_append_len(text, bytes, (gssize)size);
+
+    g_autoptr(json_t) input = ux_json_parse(text, &(bool){false}, &error);
 
     if (!input)
         return ux_refuse(UX_USAGE, "the helper's input is not JSON: %s", error.text);

@@ -76,6 +76,9 @@ static int load_savepoint(struct browser *browser, struct entry entry)
         line_add(detail->notes, CLI_BOLD, "What the agent changed in %s of %s", detail->title,
                  name);
         note(detail, CLI_PLAIN, "prompt: ", entry.savepoint->prompt);
+        if (entry.savepoint->turn == UX_TURN_TAKEN_BACK)
+            note(detail, CLI_CYAN, "",
+                 "It was taken back. Its changes are in the trash, which t goes to.");
     } else {
         detail->title = g_strdup_printf("%s@%s..", name, label);
         line_add(detail->notes, CLI_BOLD, "What %s has changed since the savepoint %s", name,

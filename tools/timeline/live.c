@@ -51,11 +51,6 @@ void live_rewind(struct browser *browser)
                 : g_strdup_printf("Rewind %s to %s? The trash keeps what came after.", name, label);
     uint64_t dropped = 0;
 
-    if (entry.savepoint->turn == UX_TURN_ACCEPTED) {
-        browser_say(browser, "that turn is committed; u on its revision undoes it");
-        return;
-    }
-
     if (!input_confirm(browser, question))
         return;
     files_release(browser);

@@ -81,7 +81,7 @@ static const char *key_hints(const struct browser *browser)
     if (transaction && transaction->trash.id)
         return "r recover  / search  Tab pane  ? keys  q quit";
     if (browser_selected(browser).savepoint && browser_selected(browser).savepoint->turn)
-        return "u take back  c accept up to here  ! shell  Tab pane  ? keys  q quit";
+        return "u take back  c accept up to here  a approve  Tab pane  ? keys  q quit";
     if (browser_selected(browser).savepoint)
         return "r rewind to here  c commit up to here  ! shell  Tab pane  ? keys  q quit";
     if (transaction && browser_question(browser, transaction))

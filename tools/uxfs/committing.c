@@ -99,7 +99,7 @@ int committing_run(const struct subject *subject, const struct commit_flags *fla
     if (r < 0)
         return commit.is_authorized ? r : committing_report_refusal(r);
     if (ux_review_objects(&result.review))
-        cli_say_held(&result.review, workspace, name);
+        cli_say_held(&result.review, &flags->commit, workspace, name);
     else if (result.conflicts)
         cli_say_conflicts(&result, &flags->commit, workspace, name);
     return committing_conclude(subject, flags, postcommit, &result);

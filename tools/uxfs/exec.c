@@ -25,7 +25,6 @@ static int run(int argc, char **argv)
         {"cwd", 0, "DIR", "Start in that directory of the job's", .text = &exec.directory},
         {"timeout", 0, "SECONDS", "End the command after that long, with status 124",
          .text = &timeout},
-        CLI_QUIET_OPTION,
         {0},
     };
     struct cli_command command = {

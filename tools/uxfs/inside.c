@@ -58,10 +58,32 @@ static int filter(json_t *answer, char **words)
     return 0;
 }
 
+/* git's own files would crowd out the work, so only a pathspec shows them. */
+static void leave_out_git(json_t *answer)
+{
+    json_t *rest = json_array();
+
+    EACH_JSON (change, json_object_get(answer, "changes")) {
+        g_autofree char *path = g_strconcat("/", ux_json_text(change, "path"), NULL);
+
+        if (!strstr(path, "/.git/"))
+            json_array_append(rest, change);
+    }
+
+    const size_t count =
+        json_array_size(json_object_get(answer, "changes")) - json_array_size(rest);
+    json_object_set_new(answer, "changes", rest);
+    if (count > 0)
+        cli_say("%zu change%s in .git not shown; `git log` says what was committed", count,
+                count == 1 ? " is" : "s are");
+}
+
 static int ask_changes(const struct cli_command *command, json_t *params, json_t **ret)
 {
     TRY(ux_job_ask("changes", params, ret));
     TRY(check_name(*ret, command->operands[0]));
+    if (!*command->rest && !cli_json)
+        leave_out_git(*ret);
     return *command->rest ? filter(*ret, command->rest) : 0;
 }
 
@@ -152,8 +174,8 @@ static int savepoint(int argc, char **argv)
     g_autoptr(json_t) answer = NULL, done = NULL;
 
     TRY(cli_parse(&command, argc, argv));
-    if (!label || !g_utf8_validate(label, -1, NULL))
-        return ux_remedy(ux_refuse(UX_USAGE, "--label is missing, or is not UTF-8"),
+    if (!label || strlen(label) > NAMED_BYTES_MAX / 8 || !g_utf8_validate(label, -1, NULL))
+        return ux_remedy(ux_refuse(UX_USAGE, "--label is missing, too long, or not UTF-8"),
                          "try `uxfs savepoint --label step-3`");
     TRY(ux_job_ask("why", NULL, &answer));
     TRY(check_name(answer, command.operands[0]));

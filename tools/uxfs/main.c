@@ -92,6 +92,8 @@ int main(int argc, char **argv)
                                                      : dispatch(argc, argv);
 
     cli_pager_end();
+    if (r > 0 && !cli_json)
+        cli_say_withheld();
     if (r < 0 && !as_sudo)
         cli_look_for_json(argv);
     return cli_exit_status(r);

@@ -90,6 +90,7 @@ json_t *subject_json(const struct ux_workspace *workspace, const struct ux_trans
                                                  transaction->trash.is_scratch));
     else
         add_job(workspace, transaction, object);
+    json_object_set_new(object, "serial", json_integer((json_int_t)transaction->serial));
     ux_json_set_bytes(object, "fork_of", *transaction->parent ? transaction->parent : NULL);
     ux_json_set_bytes(object, "workspace", ux_workspace_path(workspace));
     ux_json_set_bytes(object, "mountpoint",

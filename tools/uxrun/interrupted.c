@@ -52,7 +52,6 @@ int interrupted_offer(struct ux_workspace *workspace, const struct ux_job_option
 {
     g_autoptr(GPtrArray) interrupted = NULL;
     const struct ux_transaction *newest = NULL;
-    OWNED(ux_transaction) chosen = NULL;
 
     TRY(ux_transaction_list_resumable(workspace, NULL, &interrupted));
     EACH (const struct ux_transaction, each, interrupted)
@@ -72,8 +71,6 @@ int interrupted_offer(struct ux_workspace *workspace, const struct ux_job_option
                 newest->name);
         return 0;
     }
-    /* It may have ended while the question waited, and its name would then begin a new one. */
-    TRY(ux_transaction_choose(workspace, newest->name, &chosen));
-    *ret = g_strdup(chosen->name);
+    *ret = g_strdup(newest->name);
     return 0;
 }

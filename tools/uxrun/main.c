@@ -158,11 +158,12 @@ static int complete(struct request *request, char **command)
 /* A failure has the usual `error` of --json, in place of the message alone that --result has. */
 static void print_json(const struct ux_job_result *result)
 {
-    json_t *object = result_file_encode(result);
+    g_autoptr(json_t) object = result_file_encode(result);
 
     if (result->outcome == UX_OUTCOME_FAILED)
         json_object_set_new(object, "error", cli_json_error());
-    ux_warn_if(cli_json_result(object));
+    putchar('\n'); /* the job may not have ended its last line */
+    ux_warn_if(cli_json_print_line(stdout, object));
 }
 
 /* With --quiet, a run that is stopped is an error to report, unless a program gets its result. */
@@ -265,7 +266,6 @@ static int run_command_line(int argc, char **argv, struct request *request)
         {"memory", 0, "SIZE", "Limit its memory, as in 2G", .text = &request->limits.memory},
         {"tasks", 0, "N", "Limit its processes and threads", .text = &request->limits.tasks},
         {"max-staged", 0, "SIZE", "Limit what it can write", .text = &request->limits.staged},
-        CLI_QUIET_OPTION,
         {"version", 0, NULL, "Show the version", .flag = &request->version},
         {0},
     };

@@ -28,7 +28,7 @@ static void say_stopped(const struct ux_job_result *result, const struct ux_job_
     } else if (!ux_review_objects(review)) {
         say_kept(result, "there is no terminal to ask on, so ");
     } else if (result->kept) {
-        cli_say_held(review, result->workspace, result->transaction);
+        cli_say_held(review, &options->commit, result->workspace, result->transaction);
     } else {
         cli_say_reasons(review, result->workspace);
         cli_say("the run is refused, and what it did is dropped");

@@ -12,6 +12,30 @@ static int find_workspace(const struct ux_job_options *job, char **ret)
 }
 
 /*
+ * An agent begins a new conversation unless it is told otherwise. A marked turn shows that there is
+ * one to go on with, and arguments of the user's own may already say which.
+ */
+static void continue_conversation(struct start *start, struct ux_job_options *job,
+                                  const struct ux_transaction *resumed)
+{
+    const char *words = ux_profile_continuation(start->profile);
+    g_autofree char *line = g_strconcat("PROGRAM ", words, NULL);
+    bool has_turn = false;
+
+    EACH_OF (const struct ux_savepoint, savepoint, resumed->savepoints)
+        has_turn |= savepoint->turn != UX_NO_TURN;
+    if (job->command[1])
+        return;
+    if (!has_turn) {
+        cli_say("`%s %s` would go on with a conversation too", start->profile, words);
+        return;
+    }
+    start->command = g_strsplit(line, " ", -1);
+    ux_replace(start->command, g_strdup(*job->command));
+    job->command = start->command;
+}
+
+/*
  * Returns whether the job goes on with a transaction that exists, by --name or by the user's
  * answer. The workspace is closed again, since an open one does not survive the fork of --detach.
  */
@@ -29,7 +53,13 @@ static int choose_transaction(struct start *start, struct ux_job_options *job, c
         return ux_transaction_choose(workspace, job->name, &named) == 0;
     TRY(interrupted_offer(workspace, job, start->profile, &start->transaction));
     job->name = start->transaction;
-    return job->name != NULL;
+    if (!job->name)
+        return false;
+
+    /* It may have ended while the question waited, and its name would then begin a new one. */
+    TRY(ux_transaction_choose(workspace, job->name, &named));
+    continue_conversation(start, job, named);
+    return true;
 }
 
 /* A policy file says for itself what may be reached, and a transaction has its rules already. */
@@ -60,6 +90,7 @@ int start_follow_command(struct start *start, struct ux_job_options *job, GPtrAr
 
 void start_clear(struct start *start)
 {
+    g_strfreev(start->command);
     g_free(start->profile);
     g_free(start->transaction);
 }

@@ -26,6 +26,7 @@ enum ux_choice ask_approval(const struct ux_job_result *so_far, struct ux_change
 struct start {
     bool is_off; /* by --no-profile */
     char *profile, *transaction;
+    char **command; /* in place of the user's, or NULL */
 };
 
 /*
