@@ -63,8 +63,8 @@ def messages(request):
 
 
 def responses(request):
-    """OpenAI's Responses API."""
-    line = next_line(True, "function_call_output" in json.dumps(request["input"]))
+    """OpenAI's Responses API. A request with a format asks for the conversation's title."""
+    line = next_line("format" not in request.get("text", {}), "function_call_output" in json.dumps(request["input"]))
     calls = parse_call(line, "exec_command", "cmd")
     item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": line}]}
     if calls:

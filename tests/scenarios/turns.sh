@@ -248,3 +248,21 @@ the_end_of_a_turn_names_no_conflict_at_a_hidden_file() {
     has 'conflict: .docker/plain: ' cat "$T"/told
     lacks config.json cat "$T"/told
 }
+
+# @test on ext4 user
+interactive_codex_marks_its_turn_and_leaves_no_server_behind() {
+    as_root serve_models
+    git init -q
+    printf '%s\n' '$ echo one >notes' 'Finished it.' >/mnt/notes/script
+    mkdir ~/.codex
+    printf '[projects."%s"]\ntrust_level = "trusted"\n' "$W" >~/.codex/config.toml
+    uxrun codex login --with-api-key <<<dummy-key
+    open_terminal
+    enter 'uxrun codex -s danger-full-access -a never "Start the notes"'
+    shows 'Finished it'
+    press C-d
+    shows 'committed r1'
+    is_restored
+    prints '["Start the notes"]' field .prompts uxfs show r1 --json
+    [ "$(du -sm ~ | cut -f1)" -lt 50 ]
+}
