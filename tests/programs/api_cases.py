@@ -102,6 +102,10 @@ def output():
     equal(api.result(number)["status"], 137)
     numbers = [api.send("exec", **T, command=f"echo {i}") for i in range(150)]
     equal([api.result(number)["stdout"] for number in numbers], [f"{i}\n" for i in range(150)])
+    numbers = [api.send("exec", **T, command="echo begun; exec sleep 999", stream=True) for _ in range(128)]
+    for number in numbers:
+        api.await_notification(request=number)
+    api.call("stop", **T)
 
 
 def files():

@@ -5,7 +5,9 @@
 #include "api/internal.h"
 
 enum {
-    RUNNING_MAX = 128, /* each may have six descriptors open, and a process usually gets 1,024 */
+    /* Each request may have six descriptors open, and a process usually gets 1,024. */
+    COMMANDS_MAX = 128,
+    OTHERS_MAX = 32,
     PENDING_MAX = 4096,
 };
 
@@ -18,7 +20,7 @@ struct pending {
 struct dispatcher {
     const struct api_protocol *protocol;
     const char *workspace;
-    GThreadPool *pool;
+    GThreadPool *commands, *others; /* apart, so that commands cannot hold up a `stop` */
     int idle; /* an eventfd that is written whenever the last request has ended */
 
     GMutex lock;
@@ -110,6 +112,13 @@ static bool cancel(struct dispatcher *dispatcher, const json_t *id)
     return is_found;
 }
 
+/* MCP has the name of its tool among the parameters. */
+static bool runs_command(const json_t *request)
+{
+    return strcmp(ux_json_text(request, "method"), "exec") == 0 ||
+           strcmp(ux_json_text(json_object_get(request, "params"), "name"), "exec") == 0;
+}
+
 static int enqueue(struct dispatcher *dispatcher, json_t *request)
 {
     LOCKED(&dispatcher->lock);
@@ -120,7 +129,8 @@ static int enqueue(struct dispatcher *dispatcher, json_t *request)
 
     struct pending *pending = NEW(pending, json_incref(request), -1);
     g_ptr_array_add(dispatcher->pending, pending);
-    g_thread_pool_push(dispatcher->pool, pending, NULL);
+    g_thread_pool_push(runs_command(request) ? dispatcher->commands : dispatcher->others, pending,
+                       NULL);
     return 0;
 }
 
@@ -172,12 +182,14 @@ int dispatch_run(const struct api_protocol *protocol, const char *workspace)
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
     struct dispatcher dispatcher = {protocol, workspace, .idle = idle, .pending = pending};
 
-    dispatcher.pool = g_thread_pool_new_full(run, &dispatcher, NULL, RUNNING_MAX, false, NULL);
+    dispatcher.commands = g_thread_pool_new_full(run, &dispatcher, NULL, COMMANDS_MAX, false, NULL);
+    dispatcher.others = g_thread_pool_new_full(run, &dispatcher, NULL, OTHERS_MAX, false, NULL);
     wire_receive_all(take, &dispatcher);
     while (!is_idle(&dispatcher) && wire_await(idle))
         eventfd_read(idle, &(eventfd_t){0});
     cancel(&dispatcher, NULL);
-    g_thread_pool_free(dispatcher.pool, false, true);
+    g_thread_pool_free(dispatcher.commands, false, true);
+    g_thread_pool_free(dispatcher.others, false, true);
     g_mutex_clear(&dispatcher.lock);
     return 0;
 }

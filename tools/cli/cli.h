@@ -298,7 +298,7 @@ void cli_list_conflicts(const struct ux_commit_result *result);
 /* Suggests commands that would settle the conflicts. */
 void cli_hint_conflicts(const struct ux_commit_result *result,
                         const struct ux_commit_options *options, const char *workspace,
-                        const char *name);
+                        const char *transaction);
 
 /* Lists the conflicts, says that the transaction is kept, and gives the hints. */
 void cli_say_conflicts(const struct ux_commit_result *result,

@@ -9,6 +9,9 @@ enum {
     OPERAND = 1,
     JSON,
     QUIET,
+};
+
+enum {
     FIRST_LONG = 256,
     MOST_OPTIONS = 48
 };
