@@ -101,11 +101,6 @@ struct tally_entry *tally_count(struct tally *tally, const struct ux_event *even
     return entry;
 }
 
-GPtrArray *tally_entries(const struct tally *tally)
-{
-    return tally->entries;
-}
-
 json_t *tally_take(struct tally_entry *entry)
 {
     json_t *fields = json_pack("{s:s}", "verdict", ux_verdict_names[entry->verdict]);

@@ -24,7 +24,5 @@ void tally_free(struct tally *tally);
 /* Counts EVENT, and returns its entry, which lives as long as the tally. */
 struct tally_entry *tally_count(struct tally *tally, const struct ux_event *event);
 
-GPtrArray *tally_entries(const struct tally *tally); /* oldest first; borrowed */
-
 /* Returns ENTRY as the fields of a record, and resets its counts. */
 json_t *tally_take(struct tally_entry *entry);

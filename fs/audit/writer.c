@@ -29,6 +29,7 @@ struct ux_audit {
     GCond wake;
     struct tally *tally;
     GPtrArray *due;      /* entries that have never been written */
+    GPtrArray *repeated; /* entries that have been counted again since they were written */
     GPtrArray *unmarked; /* violations and holds that could not yet be marked on the stage */
     GPtrArray *notices;  /* lines that the user has still to be shown */
     json_t *refusals;    /* each with its number: see audit_list_refusals() */
@@ -56,6 +57,7 @@ struct ux_audit *audit_new_writer(const struct store *store, const struct record
                             "run", "uid", (json_int_t)geteuid(), "agent", *agent ? agent : NULL),
         .tally = tally_new(),
         .due = g_ptr_array_new(),
+        .repeated = g_ptr_array_new(),
         .unmarked = g_ptr_array_new(),
         .notices = ux_list_new(),
         .refusals = json_array(),
@@ -88,6 +90,7 @@ void ux_audit_close_writer(struct ux_audit *audit)
     g_ptr_array_unref(audit->notices);
     g_ptr_array_unref(audit->unmarked);
     g_ptr_array_unref(audit->due);
+    g_ptr_array_unref(audit->repeated);
     tally_free(audit->tally);
     json_decref(audit->common);
     g_free(audit->stage);
@@ -186,10 +189,12 @@ void ux_audit_note(struct ux_audit *audit, const struct ux_event *event)
     struct tally_entry *entry = tally_count(audit->tally, &clean);
     if (ux_refuses(event->ruling.verdict) && event->ruling.manner != UX_AS_ABSENT)
         note_refusal(audit, &clean);
-    if (entry->is_due || entry->was_written)
+    if (entry->is_due || (entry->was_written && !entry->count && !entry->sent && !entry->received))
         return;
     entry->is_due = true;
-    g_ptr_array_add(audit->due, entry);
+    g_ptr_array_add(entry->was_written ? audit->repeated : audit->due, entry);
+    if (entry->was_written)
+        return;
     if (audit->due->len == 1)
         g_cond_signal(&audit->wake);
     queue_notice(audit, entry);
@@ -234,10 +239,10 @@ static void queue_entries(struct ux_audit *audit, bool with_repeats)
     g_mutex_lock(&audit->lock);
     g_autoptr(GPtrArray) due = audit->due;
     audit->due = g_ptr_array_new();
-    if (with_repeats)
-        EACH (struct tally_entry, entry, tally_entries(audit->tally))
-            if (!entry->is_due && (entry->count || entry->sent || entry->received))
-                g_ptr_array_add(due, entry);
+    if (with_repeats) {
+        g_ptr_array_extend_and_steal(due, audit->repeated);
+        audit->repeated = g_ptr_array_new();
+    }
     g_mutex_unlock(&audit->lock);
 
     EACH (struct tally_entry, entry, due) {
@@ -410,6 +415,7 @@ int audit_remove_marks(struct ux_audit *audit, marks_judge *is_over, void *conte
     EACH (struct tally_entry, entry, audit->due) /* noted since the others were queued */
         queue(audit, entry->kind, entry->time, tally_take(entry));
     g_ptr_array_set_size(audit->due, 0);
+    g_ptr_array_set_size(audit->repeated, 0);
     tally_free(audit->tally);
     audit->tally = tally_new();
     audit->notice_count = audit->journalled = 0;
