@@ -135,8 +135,10 @@ int inputs_find_stale(const struct validation *validation, struct base *live, GP
     EACH (const struct yielded, yielded, validation->yielded)
         if (!yielded->is_same)
             add_uncommitted(&finder, yielded->path, yielded->time);
+    /* A savepoint's own reads are from before the commits that have been made since. */
+    const bool is_past = validation->request->transaction->confirmed > image->generation;
     if (image->stage)
-        TRY_AS(stage_load(image->stage, image->generation,
+        TRY_AS(stage_load(image->stage, is_past ? STAGE_LATEST : image->generation,
                           &(struct stage_visitor){.read = check_read}, &finder),
                "cannot read the stage");
     EACH (const struct image_name, name, image->withheld) {

@@ -228,3 +228,17 @@ what_came_later_is_still_newer_for_make() {
     uxfs commit t@one
     inside 'test in -nt out'
 }
+
+# @test bases user
+a_file_that_an_earlier_savepoint_committed_has_not_changed_outside() {
+    echo 0 | tee a >b
+    detach
+    step 'cat a; echo 1 >a' one
+    step 'echo 2 >b' two
+    inside 'chmod 600 a'
+    uxfs commit t@one
+    exits 0 uxfs commit t@two
+    did_not_say 'changed outside'
+    uxfs commit t
+    prints 600 stat -c %a a
+}
