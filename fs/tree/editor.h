@@ -77,8 +77,8 @@ int image_restage(struct image *image, struct base *live, struct restaging *ids,
 /*
  * LATER is a later generation of the stage that EARLIER is of, and EARLIER has just been committed
  * to LIVE. This turns LATER into the changes between the two, which start from LIVE, for
- * image_restage(). TOPS are the directories that commit. BATCH gets the versions that a merge
- * needs.
+ * image_restage(). TOPS are the directories that commit. BEGAN is when that commit did. BATCH gets
+ * the versions that a merge needs.
  */
 int image_rebase(struct image *later, const struct image *earlier, const char *const *tops,
-                 struct base *live, struct stage_batch *batch);
+                 struct base *live, int64_t began, struct stage_batch *batch);

@@ -20,6 +20,7 @@ struct rebaser {
     struct image *later;
     const struct image *earlier;
     struct base *live;
+    int64_t began;
     struct stage_batch *batch;
     GHashTable *by_id; /* the later image's nodes */
     GHashTable *twins; /* a node of the later image -> its name in the earlier one */
@@ -53,6 +54,15 @@ static bool have_same_contents(const struct rebaser *rebaser, const struct image
             g_bytes_equal(before.bytes, after.bytes));
 }
 
+/* Whether NOW has NODE's mtime, or one that the commit has set in its place. */
+static bool has_mtime_of(const struct rebaser *rebaser, const struct image_node *node,
+                         const struct attr *now)
+{
+    return now->mtime == node->attr.mtime ||
+           (node->staged.changed & ATTR_MTIME && now->mtime >= rebaser->began &&
+            now->mtime <= attr_now());
+}
+
 /* Whether the workspace's file at PATH, which is NOW, is the one that the job left in NAME. */
 static bool is_the_jobs(const struct rebaser *rebaser, const struct image_name *name,
                         const char *path, const struct baseline *now)
@@ -63,7 +73,7 @@ static bool is_the_jobs(const struct rebaser *rebaser, const struct image_name *
         return attr_same_type(&now->attr, &node->attr);
     if (image_has_base_content(node))
         return now->attr.size == node->attr.size &&
-               (now->attr.mtime == node->attr.mtime || !image_is_in_place(name));
+               (has_mtime_of(rebaser, node, &now->attr) || !image_is_in_place(name));
     return fingerprint_equal(
         now->content, content_fingerprint_of(rebaser->earlier, NULL, rebaser->live, path, path));
 }
@@ -265,11 +275,11 @@ static void pair_top(struct rebaser *rebaser, const char *path)
 }
 
 int image_rebase(struct image *later, const struct image *earlier, const char *const *tops,
-                 struct base *live, struct stage_batch *batch)
+                 struct base *live, int64_t began, struct stage_batch *batch)
 {
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL),
                           twins = g_hash_table_new(NULL, NULL);
-    struct rebaser rebaser = {later, earlier, live, batch, by_id, twins};
+    struct rebaser rebaser = {later, earlier, live, began, batch, by_id, twins};
 
     EACH (struct image_node, node, later->nodes)
         if (node->id)

@@ -13,6 +13,7 @@ struct accepted {
     struct image *earlier;
     GHashTable *loaded; /* generation -> its image, if that was loaded beforehand */
     struct txn_edit *edit;
+    int64_t began;
 };
 
 int accept_select_committed(const struct txn *txn, struct image *image, struct part *ret)
@@ -107,6 +108,7 @@ int accept_begin(struct txn *txn, struct base *base, uint32_t generation, uint32
 {
     struct accepted *accepted = *ret =
         NEW(accepted, txn, base, NULL, generation, newest, newest, txn_list_tops(txn),
+            .began = attr_now(),
             .loaded = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)image_free));
 
     TRY(load(accepted, generation, &accepted->earlier));
@@ -153,7 +155,8 @@ static int plan_rebased(struct accepted *accepted, uint32_t generation, struct s
                                      .spares_tops = true, .spares_orphans = rows != edit->rows,
                                      .is_served = is_served},
                rows));
-    TRY(image_rebase(image, accepted->earlier, UX_STRV(accepted->tops), accepted->live, rows));
+    TRY(image_rebase(image, accepted->earlier, UX_STRV(accepted->tops), accepted->live,
+                     accepted->began, rows));
     TRY(image_restage(image, accepted->live, &ids, rows));
     edit->next_id = ids.next_id;
     g_hash_table_remove(accepted->loaded, GUINT_TO_POINTER(generation));

@@ -242,3 +242,29 @@ a_file_that_an_earlier_savepoint_committed_has_not_changed_outside() {
     uxfs commit t
     prints 600 stat -c %a a
 }
+
+# @test bases user
+a_file_whose_mtime_the_commit_renewed_is_still_the_jobs() {
+    echo 0 | tee a b c >d
+    detach
+    step 'echo 1 >a' one
+    step 'touch b c' two
+    inside 'mv b moved; rm c'
+    uxfs commit t@one
+    echo 9 >c
+    uxfs commit t@two
+    exits 121 uxfs commit t
+    said 'conflict: c: '
+    did_not_say 'conflict: b'
+    uxfs commit t --theirs c
+    prints '9 0' sh -c 'cat c moved | xargs'
+    step 'echo 2 >a' three
+    step 'echo 1 >e; sleep .02; echo 1 >d' four
+    step 'rm e' five
+    inside 'mv d f'
+    uxfs commit t@three
+    uxfs commit t@four
+    uxfs commit t@five
+    uxfs commit t
+    prints 1 cat f
+}
