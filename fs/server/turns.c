@@ -4,19 +4,11 @@
 #include "revision/record.h"
 #include "server/server.h"
 #include "source/layer.h"
+#include "sys/tree.h"
 
 bool ux_server_has_profile_of(const struct ux_server *server, const char *agent)
 {
     return g_strv_contains((const char *const *)server->txn->record->agents, agent);
-}
-
-static void remove_files(const char *folder)
-{
-    EACH_NAME_IN (name, folder) {
-        g_autofree char *path = ux_path_join(folder, name);
-
-        unlink(path);
-    }
 }
 
 int ux_server_show_system_file(struct ux_server *server, const char *path, const char *text)
@@ -32,7 +24,7 @@ int ux_server_show_system_file(struct ux_server *server, const char *path, const
     if (base_commits(server->base, directory))
         return ux_refuse(-EPERM, "%s commits with the workspace", directory);
     if (is_first)
-        remove_files(folder); /* of an earlier run */
+        file_tree_remove_path(folder); /* of an earlier run */
     TRY_AS(SYS(g_mkdir_with_parents(folder, 0755)), "cannot make %s", folder);
     if (!g_file_set_contents_full(file, text, -1, G_FILE_SET_CONTENTS_NONE, 0644, &error))
         return ux_refuse(-EIO, "%s", error->message);

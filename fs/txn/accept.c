@@ -131,15 +131,6 @@ void accept_free(struct accepted *accepted)
     g_free(accepted);
 }
 
-static int revert(const struct txn *txn, struct stage_revert how, struct stage_batch *rows)
-{
-    how.workspace = txn->store->workspace;
-    how.spares_reads = true;
-
-    const int r = stage_plan_revert(txn->stage, &how, rows);
-    return r < 0 ? store_fail(txn->store, r, "the stage") : 0;
-}
-
 /* Adds the rows that turn GENERATION into its changes since the accepted state. */
 static int plan_rebased(struct accepted *accepted, uint32_t generation, struct stage_batch *rows)
 {
@@ -150,11 +141,12 @@ static int plan_rebased(struct accepted *accepted, uint32_t generation, struct s
     TRY(load_beforehand(accepted, generation));
 
     struct image *image = g_hash_table_lookup(accepted->loaded, GUINT_TO_POINTER(generation));
-    TRY(revert(accepted->txn,
-               (struct stage_revert){generation, .reverted = UX_STRV(accepted->tops),
-                                     .spares_tops = true, .spares_orphans = rows != edit->rows,
-                                     .is_served = is_served},
-               rows));
+    TRY(txn_plan_revert(accepted->txn,
+                        (struct stage_revert){generation, .reverted = UX_STRV(accepted->tops),
+                                              .spares_reads = true, .spares_tops = true,
+                                              .spares_orphans = rows != edit->rows,
+                                              .is_served = is_served},
+                        rows));
     TRY(image_rebase(image, accepted->earlier, UX_STRV(accepted->tops), accepted->live,
                      accepted->began, rows));
     TRY(image_restage(image, accepted->live, &ids, rows));
@@ -172,7 +164,9 @@ static int write_state(struct accepted *accepted, uint32_t generation, bool reba
     struct txn *txn = accepted->txn;
     AUTO(txn_edit_clear) struct txn_edit step = {.rows = stage_batch_new()};
 
-    TRY(revert(txn, (struct stage_revert){accepted->written, generation}, step.rows));
+    TRY(txn_plan_revert(txn,
+                        (struct stage_revert){accepted->written, generation, .spares_reads = true},
+                        step.rows));
     TRY(rebases ? plan_rebased(accepted, generation, step.rows) : 0);
     if (accepted->written == accepted->newest)
         stage_batch_set_tentative(step.rows);
@@ -224,8 +218,7 @@ static int rebase_points(struct accepted *accepted, struct record *next)
     return 0;
 }
 
-/* The later savepoints will seem to follow every fork, so forks from after this state are no kin
- * any more. */
+/* The later savepoints will seem to follow every fork, so later forks cease to be kin. */
 int accept_restage(struct accepted *accepted, struct base *live, struct record *next,
                    struct txn_edit *edit)
 {

@@ -116,19 +116,17 @@ static struct record *describe_rest(const struct committer *committer, GPtrArray
 
 static int plan_rest(struct committer *committer, GPtrArray *taken)
 {
-    struct txn *txn = committer->txn;
     struct txn_edit *edit = committer->edit;
-    const struct stage_revert how = {
-        committer->generation, 0,
-        txn->store->workspace, UX_STRV(taken),
-        .spares_reads = true,  .is_served = edit->user != TXN_USER_NONE};
-    const int r = stage_plan_revert(txn->stage, &how, edit->rows);
+    const struct stage_revert how = {committer->generation, .reverted = UX_STRV(taken),
+                                     .spares_reads = true,
+                                     .is_served = edit->user != TXN_USER_NONE};
 
-    if (r == 0 && committer->part.rest) {
+    TRY(txn_plan_revert(committer->txn, how, edit->rows));
+    if (committer->part.rest) {
         stage_batch_append(edit->rows, committer->part.rest);
         committer->part.rest = stage_batch_new();
     }
-    return r < 0 ? store_fail(txn->store, r, "the stage") : 0;
+    return 0;
 }
 
 /* Takes what has been applied out of the stage, in a generation that the commit point confirms. */

@@ -29,6 +29,14 @@ static int write_rows(struct txn *txn, const struct txn_edit *edit, uint32_t *re
     return stage_write(txn->stage, edit->rows, counters, pinned);
 }
 
+int txn_plan_revert(const struct txn *txn, struct stage_revert how, struct stage_batch *rows)
+{
+    how.workspace = txn->store->workspace;
+
+    const int r = stage_plan_revert(txn->stage, &how, rows);
+    return r < 0 ? store_fail(txn->store, r, "the stage") : 0;
+}
+
 int txn_edit_write(struct txn *txn, struct txn_edit *edit)
 {
     const int r = write_rows(txn, edit, &(uint32_t){0});

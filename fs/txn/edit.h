@@ -34,6 +34,9 @@ void txn_edit_clear(struct txn_edit *edit);
 /* The workspace, and the directories that commit with it. The list borrows its strings. */
 GPtrArray *txn_list_tops(const struct txn *txn);
 
+/* As stage_plan_revert() for TXN's stage and workspace, but the error is described. */
+int txn_plan_revert(const struct txn *txn, struct stage_revert how, struct stage_batch *rows);
+
 /* Writes the rows of EDIT as the next generation. */
 int txn_edit_write(struct txn *txn, struct txn_edit *edit);
 

@@ -35,11 +35,8 @@ static GPtrArray *list_spared(const struct txn *txn, GPtrArray *tops)
 
 static int plan(struct txn *txn, const struct txn_edit *edit, struct stage_revert how)
 {
-    how.workspace = txn->store->workspace;
     how.is_served = edit->user != TXN_USER_NONE;
-
-    const int r = stage_plan_revert(txn->stage, &how, edit->rows);
-    return r < 0 ? store_fail(txn->store, r, "the stage") : 0;
+    return txn_plan_revert(txn, how, edit->rows);
 }
 
 /* Takes out of GENERATION what has been committed since. */

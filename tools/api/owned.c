@@ -11,9 +11,8 @@ static struct {
     GMutex lock;
     const char *given;
     json_t *rights;
-    char *main; /* NULL until it is first used */
-    GPtrArray *names;
-    json_t *serials; /* for each name, which transaction it meant */
+    char *main;      /* NULL until it is first used */
+    json_t *serials; /* for each name, oldest first, which transaction it meant */
     unsigned count;
 } owned;
 
@@ -21,15 +20,20 @@ void owned_begin(const char *name, json_t *rights)
 {
     owned.given = name;
     owned.rights = rights;
-    owned.names = ux_list_new();
     owned.serials = json_object();
 }
 
 GPtrArray *owned_end(void)
 {
+    GPtrArray *names = ux_list_new();
+    const char *name;
+    json_t *serial;
+
+    json_object_foreach (owned.serials, name, serial)
+        g_ptr_array_add(names, g_strdup(name));
     g_clear_pointer(&owned.main, g_free);
     json_decref(owned.serials);
-    return g_steal_pointer(&owned.names);
+    return names;
 }
 
 /* NAME may be NULL. */
@@ -68,8 +72,6 @@ static json_int_t find_serial(const struct api_call *call, const char *name)
 static void adopt(const struct api_call *call, const char *name)
 {
     json_object_set_new(owned.serials, name, json_integer(find_serial(call, name)));
-    if (!g_ptr_array_find_with_equal_func(owned.names, name, g_str_equal, NULL))
-        g_ptr_array_add(owned.names, g_strdup(name));
 }
 
 /* Once a transaction has ended, the user may give its name to another. */
